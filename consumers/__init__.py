@@ -1,0 +1,1 @@
+"""Sources of events, the ingest loop and the judge workers."""

@@ -1,0 +1,1 @@
+"""A production faithfulness monitor for RAG assistants."""

@@ -1,0 +1,1 @@
+"""The domain: events, sampling, judges, the store, statistics and alerts."""

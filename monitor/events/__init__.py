@@ -1,0 +1,1 @@
+"""Turns and feedback, and how they are read from what producers send."""

@@ -1,0 +1,31 @@
+"""The events, once read."""
+
+from datetime import UTC, datetime
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+
+class Context(BaseModel, frozen=True):
+    """A retrieved passage. Without an id of its own, `id` is its position from 1."""
+
+    id: str
+    text: str
+    document_id: str | None = None
+    section_id: str | None = None
+
+
+class Message(BaseModel, frozen=True):
+    role: str
+    content: str
+
+
+class Turn(BaseModel, frozen=True):
+    id: str
+    conversation_id: str
+    timestamp: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    question: str = ""
+    answer: str
+    # None means the event had no contexts field; an empty list means that retrieval found nothing.
+    contexts: list[Context] | None = None
+    history: list[Message] = []
+    tags: dict[str, str] = {}

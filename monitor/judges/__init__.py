@@ -1,0 +1,1 @@
+"""Judges: each splits an answer into claims and checks them against its contexts."""
