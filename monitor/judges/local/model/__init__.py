@@ -1,0 +1,1 @@
+"""The entailment model: getting it, and running it without PyTorch."""

@@ -1,0 +1,1 @@
+"""Reading answers and contexts, with no model."""
