@@ -15,3 +15,7 @@ class UsageError(GroundwatchError):
 
 class JudgeUnavailable(GroundwatchError):
     """An outage, such as a rate limit, a bad key or a missing model. It says nothing about the turn."""
+
+
+class CapReached(JudgeUnavailable):
+    """Today's LLM budget is spent."""

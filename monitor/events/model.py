@@ -1,6 +1,7 @@
 """The events, once read."""
 
 from datetime import UTC, datetime
+from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
@@ -29,3 +30,20 @@ class Turn(BaseModel, frozen=True):
     contexts: list[Context] | None = None
     history: list[Message] = []
     tags: dict[str, str] = {}
+
+
+class Feedback(BaseModel, frozen=True):
+    turn_id: str
+    timestamp: AwareDatetime
+    # "none" is a rating that the user took back.
+    rating: Literal["up", "down", "none"]
+    category: str | None = None
+    comment: str | None = None
+
+
+class Unreadable(ValueError):
+    """A message that cannot be read. `reason` is one of a few fixed words, by which they are counted."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason

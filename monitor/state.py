@@ -1,0 +1,44 @@
+"""What the process that owns a data folder holds."""
+
+import threading
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from monitor.clock import Clock
+from monitor.settings.schema import Settings
+from monitor.store.store import Store
+
+
+@dataclass
+class Activity:
+    """What the owner's threads tell each other. None of it outlives the process."""
+
+    started_at: datetime
+    #: Every message that reached Kafka before this moment has been stored.
+    read_up_to: datetime | None = None
+    #: Messages in Kafka that are not read yet.
+    lag: int = 0
+    #: A replay is under way until this moment, and will close its own days.
+    replay_until: datetime | None = None
+    #: False in a command that was not asked to send alerts.
+    notify: bool = True
+    #: Why the judge is not working, if it is not.
+    judge_outage: str | None = None
+    new_work: threading.Event = field(default_factory=threading.Event)
+    sending: threading.Lock = field(default_factory=threading.Lock)
+
+    def note_progress(self, read_up_to: datetime | None, lag: int) -> None:
+        self.read_up_to = read_up_to or self.read_up_to
+        self.lag = lag
+
+
+class Monitor:
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.calendar = settings.calendar
+        self.store = Store(settings, clock)
+        self.activity = Activity(clock.now())
+
+    def today(self) -> date:
+        return self.calendar.day_of(self.clock.now())

@@ -1,0 +1,1 @@
+"""All that groundwatch stores, and all of its SQL."""

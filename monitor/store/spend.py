@@ -1,0 +1,30 @@
+"""What LLM requests have cost, by the day on which they were made."""
+
+from datetime import date
+
+from monitor.clock import Calendar, Clock
+from monitor.judges.score import Usage
+from monitor.store.database import Database
+
+
+class Spend:
+    def __init__(self, database: Database, calendar: Calendar, clock: Clock) -> None:
+        self._db = database
+        self._calendar = calendar
+        self._clock = clock
+
+    def add(self, usage: Usage) -> None:
+        self._db.write(
+            """INSERT INTO spend VALUES ($day, $requests, $input_tokens, $output_tokens, $cost_usd)
+               ON CONFLICT DO UPDATE SET requests = requests + excluded.requests,
+                   input_tokens = input_tokens + excluded.input_tokens,
+                   output_tokens = output_tokens + excluded.output_tokens, cost_usd = cost_usd + excluded.cost_usd""",
+            {"day": self._calendar.day_of(self._clock.now()), **usage.model_dump()},
+        )
+
+    def spent_today(self) -> float:
+        today = self._calendar.day_of(self._clock.now())
+        return float(self._db.value("SELECT cost_usd FROM spend WHERE day = ?", [today]) or 0)
+
+    def by_day(self) -> dict[date, Usage]:
+        return {row.pop("day"): Usage(**row) for row in self._db.records("SELECT * FROM spend ORDER BY day")}

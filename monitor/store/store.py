@@ -1,0 +1,28 @@
+"""The tables of one data folder."""
+
+from monitor.clock import Clock
+from monitor.settings.schema import Settings
+from monitor.store.alerts import Alerts
+from monitor.store.database import MIGRATIONS, Database
+from monitor.store.days import Days
+from monitor.store.spend import Spend
+from monitor.store.traffic import Traffic
+from monitor.store.turns import Turns
+
+FILE_NAME = "groundwatch.duckdb"
+
+
+class Store:
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        calendar = settings.calendar
+        self.database = database = Database(settings.data_dir / FILE_NAME)
+        self.transaction = database.transaction
+        self.days = Days(database, calendar, clock)
+        self.turns = Turns(database, calendar, self.days)
+        self.traffic = Traffic(database, calendar, self.days)
+        self.spend = Spend(database, calendar, clock)
+        self.alerts = Alerts(database)
+        self.days.adopt(f"{settings.timezone.key} {settings.threshold} {len(MIGRATIONS)}")
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,107 @@
+"""Counts of all messages, sampled or not, and excerpts of the unreadable ones."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from monitor.clock import Calendar
+from monitor.events.batch import Reject
+from monitor.store.database import Database
+from monitor.store.days import Days
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+SLOT_SECONDS = 900
+EXCERPTS_PER_REASON_A_DAY = 100
+
+
+class Excerpt(BaseModel):
+    day: date
+    reason: str
+    stream: str
+    position: int
+    detail: str
+    excerpt: str
+
+
+class Traffic:
+    def __init__(self, database: Database, calendar: Calendar, days: Days) -> None:
+        self._db = database
+        self._calendar = calendar
+        self._days = days
+
+    def mark_read(self, stream: str, start: int, stop: int) -> list[range]:
+        """Records a span as read. Returns the earlier spans that touch it."""
+        touching = self._db.write(
+            "DELETE FROM read_spans WHERE stream = ? AND first <= ? AND stop >= ? RETURNING first, stop",
+            [stream, stop, start],
+        )
+        edges = [start, stop, *(edge for span in touching for edge in span)]
+        self._db.write("INSERT INTO read_spans VALUES (?, ?, ?)", [stream, min(edges), max(edges)])
+        return [range(*span) for span in touching]
+
+    def count_turns(self, times: "NDArray[np.float64]") -> None:
+        counts = {
+            _slot_start(slot): count for slot, count in Counter((times // SLOT_SECONDS).tolist()).items()
+        }
+        self._db.write_rows(
+            "INSERT INTO traffic {rows} ON CONFLICT DO UPDATE SET turns = turns + excluded.turns",
+            list(counts.items()),
+        )
+        self._days.touch(counts)
+
+    def count_rejects(self, stream: str, rejects: Sequence[Reject], now: datetime) -> list[Reject]:
+        """Returns the rejects that are the first of their reason today."""
+        if not rejects:
+            return []
+        day = self._calendar.day_of(now)
+        self._db.write_rows(
+            "INSERT INTO reject_counts {rows} ON CONFLICT DO UPDATE SET messages = messages + excluded.messages",
+            [
+                (_slot_start(now.timestamp() // SLOT_SECONDS), reason, count)
+                for reason, count in Counter(reject.reason for reject in rejects).items()
+            ],
+        )
+        kept = Counter[str](
+            dict(
+                self._db.rows(
+                    "SELECT reason, count(*) FROM reject_excerpts WHERE day = ? GROUP BY reason", [day]
+                )
+            )
+        )
+        rows, firsts = [], []
+        for reject in rejects:
+            kept[reject.reason] += 1
+            if kept[reject.reason] == 1:
+                firsts.append(reject)
+            if kept[reject.reason] <= EXCERPTS_PER_REASON_A_DAY:
+                rows.append((day, reject.reason, stream, reject.position, reject.detail, reject.excerpt))
+        self._db.write_rows("INSERT INTO reject_excerpts {rows}", rows)
+        return firsts
+
+    def turns_between(self, start: datetime, stop: datetime) -> int:
+        return int(
+            self._db.value("SELECT sum(turns) FROM traffic WHERE slot >= ? AND slot < ?", [start, stop]) or 0
+        )
+
+    def rejects_between(self, start: datetime, stop: datetime) -> dict[str, int]:
+        return dict(
+            self._db.rows(
+                """SELECT reason, sum(messages) AS total FROM reject_counts WHERE slot >= ? AND slot < ?
+                   GROUP BY reason ORDER BY total DESC, reason""",
+                [start, stop],
+            )
+        )
+
+    def excerpts(self, since: date) -> list[Excerpt]:
+        rows = self._db.records("SELECT * FROM reject_excerpts WHERE day >= ? ORDER BY ALL", [since])
+        return [Excerpt(**row) for row in rows]
+
+
+def _slot_start(slot: float) -> datetime:
+    return datetime.fromtimestamp(slot * SLOT_SECONDS, UTC)

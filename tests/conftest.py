@@ -1,0 +1,87 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support import broker as kafka
+from tests.support import loopback
+from tests.support.program import SETTINGS_AND_SECRETS, Program
+from tests.support.timeline import Timeline
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--live", action="store_true", help="Also call the real Anthropic API, which costs money."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--live"):
+        live = [item for item in items if item.get_closest_marker("live")]
+        config.hook.pytest_deselected(items=live)
+        items[:] = [item for item in items if item not in live]
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def _no_real_settings(request, monkeypatch):
+    if not request.node.get_closest_marker("live"):
+        for name in [name for name in os.environ if name.startswith(SETTINGS_AND_SECRETS)]:
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def own_broker(tmp_path_factory):
+    if missing := kafka.missing_tools():
+        unavailable(
+            f"Kafka needs {' and '.join(missing)}: install Java 17 and Maven, or set KAFKA_TEST_BROKER"
+        )
+    with kafka.Broker(tmp_path_factory.mktemp("kafka")) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def broker(request):
+    address = os.environ.get("KAFKA_TEST_BROKER")
+    return kafka.Cluster(address) if address else request.getfixturevalue("own_broker")
+
+
+@pytest.fixture
+def slack():
+    with loopback.Slack() as server:
+        yield server
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    with loopback.Llm() as server:
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def program(tmp_path):
+    with Program(tmp_path) as program:
+        yield program
+
+
+@pytest.fixture
+def llm_program(program, llm):
+    """The command with the loopback LLM as its judge."""
+    program.environment |= llm.environment()
+    program.set(judge_kind="claude")
+    return program
+
+
+@pytest.fixture
+def timeline(tmp_path):
+    timeline = Timeline(tmp_path)
+    yield timeline
+    timeline.store.close()

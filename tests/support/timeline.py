@@ -1,0 +1,120 @@
+"""A monitor on a hand-driven clock: events go in, and notifications come out."""
+
+import json
+from datetime import datetime, timedelta
+from itertools import count
+
+from monitor.alerts.closing import close_due_days
+from monitor.alerts.outbox import deliver
+from monitor.events.batch import Chunk
+from monitor.events.reader import EventReader
+from monitor.ingest import store_batch
+from monitor.judges.score import Claim, Score
+from monitor.settings.schema import Settings
+from monitor.state import Monitor
+
+TRUE, FALSE = "Opened items can be returned within 30 days.", "Returns earn a voucher."
+_ids = count()
+
+
+def moment(text):
+    return datetime.fromisoformat(text + "Z")
+
+
+def turn(at="2026-03-02T12:00", supported=10, **fields):
+    """A turn of ten claims, of which `supported` are in its context."""
+    return {
+        "id": f"t{next(_ids)}",
+        "timestamp": at if isinstance(at, str) else at.isoformat(),
+        "question": "Can I return it?",
+        "answer": " ".join([TRUE] * supported + [FALSE] * (10 - supported)),
+        "contexts": [{"id": "returns#opened", "text": TRUE}],
+    } | fields
+
+
+def day_of_turns(day, good, bad=0, **fields):
+    return [turn(f"{day}T12:00", supported, **fields) for supported in [10] * good + [2] * bad]
+
+
+def scripted_score(judged, judge="scripted"):
+    claims, start = [], 0
+    for text in [TRUE] * judged.answer.count(TRUE) + [FALSE] * judged.answer.count(FALSE):
+        backing = {"verdict": "supported", "quote": TRUE, "context_id": "returns#opened"}
+        holds = text == TRUE and judged.contexts
+        claims.append(
+            Claim(
+                text=text,
+                start=start,
+                end=start + len(text),
+                **backing if holds else {"verdict": "not_found"},
+            )
+        )
+        start += len(text) + 1
+    return Score.of_claims(judged.id, judge, claims, 0.5)
+
+
+class ManualClock:
+    def __init__(self, now):
+        self.moment = now
+
+    def now(self):
+        return self.moment
+
+    def advance(self, **duration):
+        self.moment += timedelta(**duration)
+
+
+class Timeline:
+    def __init__(self, folder, **settings):
+        self.clock = ManualClock(moment("2026-03-02T00:00"))
+        self._settings = {"data_dir": folder, "sample_rate": 1} | settings
+        self.monitor = Monitor(Settings(**self._settings), self.clock)
+        self.log = []
+        self.sent = []
+        self.threads = []
+
+    @property
+    def store(self):
+        return self.monitor.store
+
+    def restart(self, **settings):
+        self.store.close()
+        self._settings |= settings
+        self.monitor = Monitor(Settings(**self._settings), self.clock)
+
+    def feed(self, events):
+        start = len(self.log)
+        for event in events:
+            payload = event if isinstance(event, bytes) else json.dumps(event).encode()
+            self.log.append((len(self.log), payload, self.clock.now().timestamp()))
+        return self.redeliver(start, len(self.log))
+
+    def redeliver(self, start, stop):
+        chunk = Chunk("turns:0", start, stop, self.log[start:stop])
+        return store_batch(self.monitor, EventReader(self.monitor.settings).sample(chunk, self.clock.now()))
+
+    def fetch(self, stream, positions):
+        return [self.log[position] for position in positions if self.log[position]]
+
+    def judge(self, most=10**6, score=scripted_score):
+        if turns := self.store.turns.next_pending(most, [], self.monitor.today()):
+            self.store.turns.save_scores([score(each) for each in turns], self.clock.now())
+        return turns
+
+    def at(self, when, caught_up=True):
+        """Moves the clock, runs the scheduled jobs, and returns what they sent."""
+        self.clock.moment = moment(when) if isinstance(when, str) else when
+        if caught_up:
+            self.monitor.activity.note_progress(self.clock.now(), 0)
+        already = len(self.sent)
+        for job in self.jobs:
+            job(self.monitor)
+        deliver(self.monitor, self)
+        return self.sent[already:]
+
+    jobs = (close_due_days,)
+
+    def send(self, alert, thread=None):
+        self.sent.append(alert)
+        self.threads.append(thread)
+        return f"message-{len(self.sent)}"
