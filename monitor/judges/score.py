@@ -38,6 +38,8 @@ class Score(BaseModel, frozen=True):
     claims: list[Claim] = []
     reason: str | None = None
     usage: Usage | None = None
+    # Which way the cascade sent the turn.
+    route: Literal["local", "llm", "audit_agreed", "audit_disagreed"] | None = None
 
     @classmethod
     def of_claims(cls, turn_id: str, judge: str, claims: list[Claim], risk: float) -> "Score":

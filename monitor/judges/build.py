@@ -1,0 +1,64 @@
+"""Makes the judge that settings ask for. Each one's libraries are slow to import, so they load on demand."""
+
+from typing import TYPE_CHECKING
+
+from monitor.errors import UsageError
+from monitor.judges.cascade import CascadeJudge
+from monitor.judges.judge import Judge
+from monitor.judges.llm.budget import Budget, Ledger, price_of
+from monitor.judges.llm.client import Llm
+from monitor.judges.llm.judge import LlmJudge
+from monitor.judges.llm.transport import Transport
+from monitor.settings.schema import JudgeSettings, LlmSettings
+
+if TYPE_CHECKING:
+    from monitor.judges.local import LocalJudge
+
+
+def build_judge(settings: JudgeSettings, ledger: Ledger) -> Judge:
+    match settings.kind:
+        case "local":
+            return local_judge(settings)
+        case "cascade":
+            local = local_judge(settings)
+            return CascadeJudge(local, llm_judge(settings, ledger), local.settle_under, settings.audit_share)
+    return llm_judge(settings, ledger)
+
+
+def local_judge(settings: JudgeSettings) -> "LocalJudge":
+    from monitor.judges.local import LocalJudge
+
+    local = settings.local
+    return LocalJudge(
+        model=str(local.model) if local.model else None,
+        threshold=local.threshold,
+        threads=local.threads,
+        parameters=local.parameters,
+    )
+
+
+def llm_settings(settings: JudgeSettings) -> tuple[str, LlmSettings]:
+    kind = settings.kind if settings.kind in ("claude", "openai") else settings.llm
+    return kind, settings.claude if kind == "claude" else settings.openai
+
+
+def llm_judge(settings: JudgeSettings, ledger: Ledger) -> LlmJudge:
+    kind, chosen = llm_settings(settings)
+    llm = Llm(
+        chosen.model, _transport(kind, settings), Budget(ledger, price_of(chosen), settings.daily_cap_usd)
+    )
+    return LlmJudge(kind, llm, settings.concurrency, chosen.max_context_chars)
+
+
+def _transport(kind: str, settings: JudgeSettings) -> Transport:
+    if kind == "claude":
+        from monitor.judges.llm.claude import ClaudeTransport
+
+        return ClaudeTransport(settings.claude)
+    try:
+        from monitor.judges.llm.openai import OpenAiTransport
+    except ModuleNotFoundError:
+        raise UsageError(
+            'The openai judge is an extra. In your clone, run: pip install ".[openai]"'
+        ) from None
+    return OpenAiTransport(settings.openai)

@@ -1,0 +1,1 @@
+"""Judges that ask a large language model. They differ only in their transport."""
