@@ -1,0 +1,1 @@
+"""Alerts: deciding, wording, and delivering them."""

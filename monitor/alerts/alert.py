@@ -1,0 +1,39 @@
+"""An alert, and the state of its delivery."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+Kind = Literal["daily_p10", "early_warning", "health", "benchmark"]
+#: Only "confirmed" carries an @-mention.
+Level = Literal["confirmed", "possible", "info"]
+#: "logged" means that Slack is not set up, or that the command was not asked to notify.
+Delivery = Literal["pending", "sent", "logged", "silenced"]
+
+
+class Alert(BaseModel):
+    #: An alert is raised once for each key.
+    key: str
+    kind: Kind
+    #: Event time. For a day, its last second.
+    at: datetime
+    level: Level
+    #: The title and lines are plain text, and may hold anything that users typed.
+    title: str
+    lines: list[str] = []
+    #: The page with the evidence, below `public_url`.
+    path: str | None = None
+    day: date | None = None
+    #: Alerts that share a digest go out as one message.
+    digest: str | None = None
+
+
+class StoredAlert(Alert):
+    id: int
+    delivery: Delivery
+    attempts: int
+    due_at: datetime
+    sent_at: datetime | None
+    error: str | None
+    message_id: str | None
