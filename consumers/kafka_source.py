@@ -1,0 +1,187 @@
+"""Kafka topics as a source of events, read in a consumer group."""
+
+import logging
+import time
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka.errors import KafkaError
+
+from consumers.kafka_client import TIMEOUT_MS, explained, new_consumer, partitions_of, stream_of
+from monitor.clock import Clock
+from monitor.errors import UsageError
+from monitor.events.batch import Chunk, Record
+from monitor.settings.schema import KafkaSettings
+
+log = logging.getLogger(__name__)
+GATHER_SECONDS = 0.25
+GATHER_BYTES = 48 * 2**20
+PROGRESS_SECONDS = 2.0
+
+#: Told the moment before which every message is stored (if there is a new one), and the lag in messages.
+OnProgress = Callable[[datetime | None, int], object]
+
+
+class KafkaSource:
+    def __init__(
+        self,
+        settings: KafkaSettings,
+        topics: Sequence[str],
+        clock: Clock,
+        on_progress: OnProgress | None = None,
+    ) -> None:
+        if not topics:
+            raise UsageError("Set kafka.topic to the topic of conversations, and kafka.bootstrap_servers.")
+        self._settings = settings
+        self._topics = topics
+        self._clock = clock
+        self._on_progress = on_progress
+        self._consumer = new_consumer(settings, settings.group_id)
+        self._rereader: KafkaConsumer | None = None
+        self._next: dict[TopicPartition, int] = {}
+        self._uncommitted = False
+        self._goal: tuple[datetime, dict[TopicPartition, int]] | None = None
+        self._progress_due = 0.0
+        try:
+            with explained(settings):
+                for topic in topics:
+                    self._fix_start(partitions_of(self._consumer, topic))
+                self._consumer.subscribe(topics)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        for consumer in filter(None, (self._consumer, self._rereader)):
+            consumer.close(autocommit=False, timeout_ms=3_000)
+
+    def poll(self) -> list[Chunk]:
+        """Gathers for a moment, since each chunk costs a transaction."""
+        gathered: dict[TopicPartition, list[Any]] = {}
+        deadline, room = time.monotonic() + GATHER_SECONDS, GATHER_BYTES
+        try:
+            while (left := deadline - time.monotonic()) > 0 and room > 0:
+                for partition, messages in self._consumer.poll(timeout_ms=left * 1000).items():
+                    gathered.setdefault(partition, []).extend(messages)
+                    room -= sum(message.serialized_value_size for message in messages)
+        except KafkaError as error:
+            log.warning("Reading from Kafka failed, and is tried again: %s", error)
+            time.sleep(1)
+        self._uncommitted |= bool(gathered)
+        return [self._chunk(partition, messages) for partition, messages in gathered.items()]
+
+    def commit(self) -> None:
+        try:
+            progress_is_due = time.monotonic() >= self._progress_due
+            if self._uncommitted or progress_is_due:
+                self._consumer.commit(timeout_ms=TIMEOUT_MS)
+                self._uncommitted = False
+            if progress_is_due and self._on_progress:
+                self._progress_due = time.monotonic() + PROGRESS_SECONDS
+                self._on_progress(*self._progress())
+        except KafkaError as error:
+            # Harmless: what is read again is not stored again.
+            log.warning("Committing to Kafka failed, and is tried again: %s", error)
+
+    def fetch(self, stream: str, positions: Collection[int]) -> list[Record]:
+        """Uses a consumer of its own, so another thread may call it."""
+        topic, _, number = stream.rpartition(":")
+        partition = TopicPartition(topic, int(number))
+        self._rereader = consumer = self._rereader or new_consumer(self._settings)
+        with explained(self._settings):
+            if partition.partition not in (consumer.partitions_for_topic(topic) or ()):
+                return []
+            return as_records(read_offsets(consumer, partition, positions), self._clock)
+
+    def _fix_start(self, partitions: list[TopicPartition]) -> None:
+        """Commits a new group's start at once, so that a restart before the first message skips nothing."""
+        consumer = self._consumer
+        offsets = {
+            partition: consumer.committed(partition, timeout_ms=TIMEOUT_MS * 3) for partition in partitions
+        }
+        if self._settings.start == "latest" and all(offset is None for offset in offsets.values()):
+            offsets = consumer.end_offsets(partitions, TIMEOUT_MS)
+            consumer.commit(
+                {partition: OffsetAndMetadata(end) for partition, end in offsets.items()}, TIMEOUT_MS
+            )
+        self._next |= {partition: offset for partition, offset in offsets.items() if offset is not None}
+
+    def _chunk(self, partition: TopicPartition, messages: list[Any]) -> Chunk:
+        # A rebalance in mid-gather sends a partition back to its committed offset.
+        messages = sorted(
+            {message.offset: message for message in messages}.values(), key=lambda each: each.offset
+        )
+        first = messages[0].offset
+        expected = min(self._next.get(partition, first), first)
+        self._next[partition] = stop = messages[-1].offset + 1
+        lost = self._expired(partition, expected) if first > expected + 1 else 0
+        # A jump of one is a transaction's marker. Beyond that, another worker may have read the offsets between.
+        start = expected if first == expected + 1 else first
+        return Chunk(stream_of(partition), start, stop, as_records(messages, self._clock), lost)
+
+    def _expired(self, partition: TopicPartition, expected: int) -> int:
+        try:
+            read = max(expected, self._consumer.committed(partition, timeout_ms=TIMEOUT_MS) or 0)
+            return max(0, int(self._consumer.beginning_offsets([partition], TIMEOUT_MS)[partition]) - read)
+        except KafkaError:
+            return 0
+
+    def _progress(self) -> tuple[datetime | None, int]:
+        """Goes by offsets and never by timestamps, which producers get wrong."""
+        consumer, now = self._consumer, self._clock.now()
+        partitions = [
+            TopicPartition(topic, number)
+            for topic in self._topics
+            for number in consumer.partitions_for_topic(topic) or ()
+        ]
+        ends = consumer.end_offsets(partitions, TIMEOUT_MS)
+        assigned = consumer.assignment()
+        read = {
+            partition: (consumer.position if partition in assigned else consumer.committed)(
+                partition, timeout_ms=TIMEOUT_MS
+            )
+            or 0
+            for partition in partitions
+        }
+        lag = sum(max(0, ends[partition] - read[partition]) for partition in partitions)
+        if not lag and partitions:
+            self._goal = None
+            return now, 0
+        moment, goal = self._goal = self._goal or (now, ends)
+        if partitions and all(read.get(partition, end) >= end for partition, end in goal.items()):
+            self._goal = now, ends
+            return moment, lag
+        return None, lag
+
+
+def as_records(messages: Sequence[Any], clock: Clock) -> list[Record]:
+    """Without tombstones, which are no events."""
+    now = clock.now().timestamp()
+    return [
+        (message.offset, message.value, message.timestamp / 1000 if message.timestamp > 0 else now)
+        for message in messages
+        if message.value is not None
+    ]
+
+
+def read_offsets(consumer: KafkaConsumer, partition: TopicPartition, offsets: Collection[int]) -> list[Any]:
+    """The messages that are still there at these offsets."""
+    consumer.assign([partition])
+    first = consumer.beginning_offsets([partition], TIMEOUT_MS)[partition]
+    end = consumer.end_offsets([partition], TIMEOUT_MS)[partition]
+    wanted, found, reached = set(offsets), [], 0
+    for offset in sorted(wanted):
+        if not max(first, reached) <= offset < end:
+            continue
+        consumer.seek(partition, offset)
+        deadline = time.monotonic() + TIMEOUT_MS / 1000
+        while reached <= offset:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            found += [
+                each for each in consumer.poll(timeout_ms=200).get(partition, []) if each.offset in wanted
+            ]
+            reached = consumer.position(partition, TIMEOUT_MS) or 0
+    return found

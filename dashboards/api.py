@@ -1,0 +1,66 @@
+"""The JSON API: a POST route for each operation, with its arguments as the body."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel, create_model
+
+from dashboards.access import require_command
+from monitor import figures, ingest, operations, replay
+from monitor.state import Monitor
+
+Operation = Callable[..., Any]
+
+#: Open to whoever may see the pages.
+READING: list[Operation] = [
+    figures.daily_figures,
+    figures.slice_figures,
+    operations.judge_backlog,
+    operations.list_alerts,
+    operations.unreadable_messages,
+    operations.worst_answers,
+]
+#: Only for commands, which prove that they can read the data folder.
+COMMANDING: list[Operation] = [
+    ingest.store_batch,
+    operations.count_failed,
+    operations.requeue_turns,
+    replay.begin_replay,
+    replay.deliver_alerts,
+    replay.finish_replay,
+    replay.hold_days_open,
+]
+
+
+def api_router(monitor: Monitor) -> APIRouter:
+    router = APIRouter(prefix="/api")
+    for operation in READING + COMMANDING:
+        public = operation in READING
+        router.post(
+            f"/{operation.__name__}",
+            name=operation.__name__,
+            operation_id=operation.__name__,
+            description=inspect.getdoc(operation),
+            response_model=inspect.signature(operation).return_annotation,
+            dependencies=[] if public else [Depends(require_command)],
+            include_in_schema=public,
+        )(_endpoint(monitor, operation))
+    return router
+
+
+def _endpoint(monitor: Monitor, operation: Operation) -> Operation:
+    fields: dict[str, Any] = {
+        parameter.name: (
+            parameter.annotation,
+            ... if parameter.default is parameter.empty else parameter.default,
+        )
+        for parameter in list(inspect.signature(operation).parameters.values())[1:]
+    }
+
+    def endpoint(arguments: BaseModel) -> Any:
+        return operation(monitor, **dict(arguments))
+
+    endpoint.__annotations__["arguments"] = create_model(f"{operation.__name__}_arguments", **fields)
+    return endpoint

@@ -1,0 +1,48 @@
+"""Assembles the web application."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from dashboards.access import Access
+from dashboards.api import api_router
+from dashboards.pages import overview, sign_in
+from monitor.errors import GroundwatchError
+from monitor.state import Monitor
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def create_app(monitor: Monitor, command_token: str, serves_pages: bool) -> FastAPI:
+    app = FastAPI(title="groundwatch", docs_url=None, redoc_url=None)
+    app.state.monitor = monitor
+    app.state.access = access = Access(monitor.settings, command_token, serves_pages)
+
+    @app.middleware("http")
+    async def admit(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
+        admitted = access.admit(request)
+        request.state.visitor = admitted
+        response = admitted if isinstance(admitted, Response) else await call_next(request)
+        response.headers.update(HEADERS)
+        response.headers["Cache-Control"] = (
+            "no-cache" if request.url.path.startswith("/static/") else "no-store"
+        )
+        return response
+
+    @app.exception_handler(GroundwatchError)
+    def explain(_: Request, error: GroundwatchError) -> Response:
+        return JSONResponse({"error": str(error), "exit_status": error.exit_status}, 400)
+
+    app.include_router(api_router(monitor))
+    if serves_pages:
+        for page in (overview, sign_in):
+            app.include_router(page.router, include_in_schema=False)
+        app.mount("/static", StaticFiles(packages=[("dashboards", "static")]))
+    return app

@@ -1,0 +1,5 @@
+"""`python -m groundwatch`."""
+
+from groundwatch.cli import main
+
+main()

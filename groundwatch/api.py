@@ -1,0 +1,64 @@
+"""The public Python API. Nothing here stores anything."""
+
+import json
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from groundwatch.scoring import score_records
+from monitor.errors import GroundwatchError
+from monitor.events.reader import EventReader
+from monitor.judges.build import build_judge
+from monitor.judges.judge import Judge
+from monitor.judges.llm.budget import RunLedger
+from monitor.judges.score import Claim, Score
+from monitor.settings.load import load_settings
+from monitor.settings.schema import JudgeKind, JudgeSettings
+
+__all__ = ["Claim", "GroundwatchError", "Score", "score", "score_many"]
+
+
+def score(
+    answer: str | Mapping[str, object],
+    contexts: Sequence[object] | None = None,
+    question: str = "",
+    *,
+    history: Sequence[Mapping[str, str]] = (),
+    judge: JudgeKind | None = None,
+    config: str | Path | None = None,
+) -> Score:
+    """Checks each claim of an answer against its contexts: strings, dicts or document objects.
+
+    The first argument may instead be a whole turn, in any shape that `groundwatch score` reads.
+    """
+    parts = {"id": "1", "question": question, "answer": answer, "contexts": contexts, "history": history}
+    return score_many([answer if isinstance(answer, Mapping) else parts], judge=judge, config=config)[0]
+
+
+def score_many(
+    turns: Iterable[Mapping[str, object]], *, judge: JudgeKind | None = None, config: str | Path | None = None
+) -> list[Score]:
+    """One score a turn, in order, batched or concurrent as suits the judge.
+
+    A turn that cannot be read or judged gets the status "failed". Bad settings and an unreachable judge
+    raise GroundwatchError.
+    """
+    settings = load_settings(Path(config) if config else None, {"judge.kind": judge})
+    records = (
+        (number, json.dumps(dict(turn), default=_plain).encode(), time.time())
+        for number, turn in enumerate(turns, 1)
+    )
+    return list(score_records(_judge(settings.judge), EventReader(settings), "turn", records))
+
+
+@cache
+def _judge(settings: JudgeSettings) -> Judge:
+    return build_judge(settings, RunLedger())
+
+
+def _plain(value: object) -> object:
+    """NumPy arrays and scalars, pydantic models, dataclasses, dates and plain objects."""
+    return value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value, fallback=vars)

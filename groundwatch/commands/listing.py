@@ -1,0 +1,133 @@
+"""Commands that show what is stored."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import TYPE_CHECKING
+
+import click
+
+from groundwatch.commands import options
+from groundwatch.terminal import print_json, print_table, printable
+from monitor.formatting import two_places
+
+if TYPE_CHECKING:
+    from monitor.figures import DayFigures, Figures
+
+_FIGURES = [
+    "sampled",
+    "scored",
+    "p10",
+    "95% interval",
+    "mean",
+    "no_claims",
+    "no_context",
+    "failed",
+    "pending",
+    "breached",
+]
+
+
+@click.command()
+@options.as_json
+@options.since
+@click.option("--by", "tag", metavar="TAG", help="A row for each day and each value of this tag.")
+def daily(as_json: bool, since: date | None, tag: str | None) -> None:
+    """Show each day's p10 of faithfulness."""
+    from monitor.figures import daily_figures, slice_figures
+
+    call = options.caller()
+    if as_json:
+        print_json(call(slice_figures, tag, since) if tag else call(daily_figures, since))
+    elif tag:
+        rows = [(row.date, row.value, *_cells(row)) for row in call(slice_figures, tag, since)]
+        print_table(["date", tag, *_FIGURES], rows, f"No sampled turn has the tag {tag!r}.")
+    else:
+        print_days(call(daily_figures, since))
+
+
+@click.command()
+@options.as_json
+def alerts(as_json: bool) -> None:
+    """List alerts and the state of their delivery."""
+    from monitor.operations import list_alerts
+
+    found = options.caller()(list_alerts)
+    if as_json:
+        print_json([alert.model_dump(exclude={"key", "digest", "due_at", "message_id"}) for alert in found])
+        return
+    rows = [
+        (
+            f"{alert.at:%Y-%m-%d %H:%M}",
+            alert.kind,
+            alert.delivery + (f" ({alert.error})" if alert.error else ""),
+            alert.title,
+        )
+        for alert in found
+    ]
+    print_table(["at", "kind", "delivery", "title"], rows, "No alert has been raised.")
+
+
+@click.command()
+@click.argument("day", type=options.DATE)
+@click.option("--count", type=click.IntRange(1), default=10, show_default=True)
+@options.as_json
+def worst(day: date, count: int, as_json: bool) -> None:
+    """Show the worst answers of DAY, claim by claim."""
+    from monitor.operations import worst_answers
+
+    found = options.caller()(worst_answers, day, count)
+    if as_json:
+        print_json(found)
+        return
+    for each in found:
+        assert each.score
+        lines = [
+            f"{each.turn.id}  faithfulness {two_places(each.score.faithfulness)}",
+            f"  Q: {each.turn.question}",
+        ]
+        for claim in each.score.claims:
+            lines.append(f"  {claim.verdict:12}  {claim.text}")
+            if claim.verdict == "contradicted" and claim.quote:
+                lines.append(f"  {'':12}  passage {claim.context_id}: {claim.quote}")
+        print(printable("\n".join(lines)), end="\n\n")
+    if not found:
+        click.echo(f"No sampled answer of {day} has an unsupported claim.", err=True)
+
+
+@click.command()
+@options.as_json
+@options.since
+def unreadable(as_json: bool, since: date | None) -> None:
+    """List messages that could not be read (by default, of the last week)."""
+    from monitor.clock import SystemClock
+    from monitor.operations import unreadable_messages
+
+    found = options.caller()(unreadable_messages, since or SystemClock().now().date() - timedelta(days=7))
+    if as_json:
+        print_json(found.excerpts)
+    else:
+        rows = [
+            (each.day, f"{each.stream}:{each.position}", each.detail, each.excerpt[:80])
+            for each in found.excerpts
+        ]
+        print_table(["day", "position", "problem", "starts with"], rows, "Every message could be read.")
+    for reason, count in found.counts.items():
+        click.echo(f"{count:,} in all: {reason}", err=True)
+
+
+def print_days(days: Sequence["DayFigures"]) -> None:
+    rows = [(day.date, day.state, day.turns, *_cells(day)) for day in days]
+    print_table(
+        ["date", "state", "turns", *_FIGURES], rows, "No turns yet. Try `groundwatch run` or `replay FILE`."
+    )
+
+
+def _cells(row: "Figures") -> list[object]:
+    interval = f"{two_places(row.p10_low)} to {two_places(row.p10_high)}" if row.scored else "–"
+    return [
+        *(row.sampled, row.scored, two_places(row.p10), interval, two_places(row.mean)),
+        *(row.no_claims, row.no_context, row.failed, row.pending, "YES" if row.breached else "no"),
+    ]
+
+
+COMMANDS = [daily, alerts, worst, unreadable]

@@ -1,0 +1,44 @@
+"""Commands that start or test the pipeline."""
+
+import sys
+
+import click
+
+from groundwatch.commands import options
+from groundwatch.terminal import printable, set_up_logging
+
+
+@click.command()
+def run() -> None:
+    """Run the service: sample Kafka, judge, alert, and serve the dashboard."""
+    settings = options.settings()
+    set_up_logging(timestamps=True, as_json=settings.log_format == "json")
+    from groundwatch.service import run_service
+
+    run_service(settings)
+
+
+@click.command()
+@click.option("--serve/--no-serve", default=True, help="Serve the dashboard afterwards, or exit.")
+@click.option("--port", type=int, help="Instead of web.port.")
+def demo(serve: bool, port: int | None) -> None:
+    """Run the whole pipeline on bundled traffic, with no broker or key."""
+    from groundwatch.demo.show import run_demo
+
+    run_demo(options.settings({"web.port": port}), serve)
+
+
+@click.command()
+def check() -> None:
+    """Test settings, Kafka, the field mapping, the judge and Slack."""
+    from groundwatch.checks import run_checks
+
+    failed = False
+    for finding in run_checks(options.settings()):
+        failed |= finding.result == "FAIL"
+        text = printable(finding.text).replace("\n", "\n" + " " * 16)
+        print(f"{finding.result:5} {finding.part:9} {text}", flush=True)
+    sys.exit(int(failed))
+
+
+COMMANDS = [run, demo, check]

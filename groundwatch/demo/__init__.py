@@ -1,0 +1,1 @@
+"""The demo: an invented bicycle shop, its assistant, and two weeks of its traffic."""

@@ -1,0 +1,71 @@
+"""`groundwatch demo`."""
+
+import json
+import logging
+import tempfile
+from datetime import timedelta
+from pathlib import Path
+
+from groundwatch.commands.listing import print_days
+from groundwatch.demo import traffic
+from groundwatch.folder import caller_of, reach
+from groundwatch.process import running
+from groundwatch.replaying import replay_file
+from monitor.errors import UsageError
+from monitor.figures import daily_figures
+from monitor.replay import claim_folder
+from monitor.settings.schema import JudgeSettings, Settings
+from monitor.state import Monitor
+from monitor.store.store import FILE_NAME
+
+log = logging.getLogger(__name__)
+
+
+def run_demo(own: Settings, serve: bool) -> None:
+    # Nothing else of the user's settings: the demo must not reach their Slack, LLM or data.
+    settings = Settings(
+        data_dir=own.data_dir / "demo", web=own.web, judge=JudgeSettings(local=own.judge.local)
+    )
+    _clear_last_demo(settings)
+    with reach(settings) as monitor:
+        assert isinstance(monitor, Monitor)
+        claim_folder(monitor, "demo")
+        monitor.activity.notify = False
+        with (
+            running(monitor, "demo", pages=serve) as (threads, address),
+            tempfile.TemporaryDirectory() as scratch,
+        ):
+            log.info(
+                "Sampling 1% of two weeks of a bicycle shop's assistant, and judging it on this machine."
+            )
+            start = monitor.calendar.start_of(monitor.today() - timedelta(days=traffic.DAYS))
+            file = Path(scratch, "traffic.jsonl")
+            with file.open("w") as lines:
+                lines.writelines(
+                    json.dumps(event) + "\n" for event in traffic.events(start, monitor.clock.now())
+                )
+            replay_file(settings, caller_of(monitor), threads, file, notify=False)
+            print_days(daily_figures(monitor))
+            print("\nOn-call would have heard:")
+            for alert in monitor.store.alerts.all():
+                print(f"\n{alert.at:%Y-%m-%d %H:%M}  {alert.title}", *alert.lines, sep="\n    ", flush=True)
+            log.info("\nTo try other commands on this data, set GROUNDWATCH_DATA_DIR=%s", settings.data_dir)
+            if serve:
+                log.info("The dashboard is at %s (Ctrl-C stops it)", address)
+                threads.stop_on_signals()
+                threads.stop.wait()
+
+
+def _clear_last_demo(settings: Settings) -> None:
+    file = settings.data_dir / FILE_NAME
+    if not file.exists():
+        return
+    with reach(settings) as owner:
+        if not isinstance(owner, Monitor):
+            raise UsageError(
+                f"`groundwatch {owner.command}` already runs on {settings.data_dir}. Stop it first."
+            )
+        if owner.store.database.fact("role") != "demo" and owner.store.days.between():
+            raise UsageError(f"{settings.data_dir} holds data that is not the demo's. Move it first.")
+        owner.store.close()
+        file.unlink()

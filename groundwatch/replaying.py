@@ -1,0 +1,89 @@
+"""Feeds a file through the pipeline, and waits for the judge."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from consumers.file_source import open_file_source
+from consumers.source import ingest
+from groundwatch.process import Threads
+from groundwatch.terminal import RowProblems, progress
+from monitor.clock import SystemClock
+from monitor.errors import GroundwatchError
+from monitor.events.batch import Batch
+from monitor.events.reader import EventReader
+from monitor.ingest import store_batch
+from monitor.operations import Caller, judge_backlog
+from monitor.replay import deliver_alerts, finish_replay, hold_days_open
+from monitor.settings.schema import Settings
+from monitor.store.traffic import SLOT_SECONDS
+
+log = logging.getLogger(__name__)
+OUTAGE_PATIENCE_SECONDS = 5
+SLACK_PATIENCE_SECONDS = 20
+
+
+@dataclass
+class Replayed:
+    turns: int = 0
+    kept: int = 0
+    days: set[date] = field(default_factory=set)
+    problems: RowProblems = field(default_factory=RowProblems)
+
+
+def replay_file(settings: Settings, call: Caller, threads: Threads, path: Path, notify: bool) -> Replayed:
+    result, clock, calendar = Replayed(), SystemClock(), settings.calendar
+    with (
+        open_file_source(path, settings.mapping, clock) as source,
+        progress("Reading", source.rows.size) as show,
+    ):
+
+        def store(batch: Batch) -> None:
+            call(hold_days_open)
+            for reject in call(store_batch, batch):
+                result.problems.report(source.rows.where(reject.position), reject.detail)
+            result.turns += len(batch.times)
+            result.kept += len(batch.turns)
+            slots = {seconds // SLOT_SECONDS for seconds in batch.times}
+            result.days |= {
+                calendar.day_of(datetime.fromtimestamp(slot * SLOT_SECONDS, UTC)) for slot in slots
+            }
+            show(source.rows.bytes_read())
+
+        ingest(source, EventReader(settings), clock, store, threads.stop)
+    wait_for_judge(call, threads)
+    call(finish_replay, result.days, notify)
+    return result
+
+
+def wait_for_judge(call: Caller, threads: Threads) -> None:
+    backlog = call(judge_backlog)
+    total = least = backlog.pending
+    progressed_at = time.monotonic()
+    with progress("Judging", total) as show:
+        while backlog.pending:
+            threads.raise_failure()
+            if backlog.pending < least or not backlog.outage:
+                least, progressed_at = min(least, backlog.pending), time.monotonic()
+            elif time.monotonic() - progressed_at > OUTAGE_PATIENCE_SECONDS:
+                raise GroundwatchError(
+                    f"{backlog.outage.rstrip('.')}. {backlog.pending:,} turns are stored and wait for the judge; "
+                    "run the same command again to finish."
+                )
+            show(total - least)
+            time.sleep(0.1)
+            call(hold_days_open)
+            backlog = call(judge_backlog)
+    threads.raise_failure()
+
+
+def send_alerts(call: Caller) -> None:
+    deadline = time.monotonic() + SLACK_PATIENCE_SECONDS
+    while errors := call(deliver_alerts):
+        if time.monotonic() > deadline:
+            raise GroundwatchError(
+                f"{errors[0]}. The alerts are stored, and the next `replay --notify` or `run` sends them."
+            )
+        time.sleep(0.5)

@@ -1,0 +1,73 @@
+"""`groundwatch run`: the consumer, the judges, the scheduler and the web server in one process."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+
+from apscheduler.events import EVENT_JOB_ERROR
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from consumers.kafka_source import KafkaSource
+from consumers.source import ingest
+from groundwatch.folder import reach
+from groundwatch.process import Threads, running
+from monitor.alerts.closing import close_due_days
+from monitor.alerts.outbox import deliver
+from monitor.alerts.slack import slack_notifier
+from monitor.errors import UsageError
+from monitor.events.reader import EventReader
+from monitor.ingest import store_batch
+from monitor.replay import claim_folder
+from monitor.settings.schema import Settings
+from monitor.state import Monitor
+
+log = logging.getLogger(__name__)
+#: A job, and the seconds between its runs. Each job works out from stored state what is due.
+Job = tuple[Callable[[], object], float]
+
+
+def run_service(settings: Settings) -> None:
+    notifier = slack_notifier(settings)
+    if not settings.kafka.topic:
+        raise UsageError("Set kafka.topic and kafka.bootstrap_servers, then try `groundwatch check`.")
+    with reach(settings, accept=lambda advert: advert.command in ("run", "demo")) as monitor:
+        if not isinstance(monitor, Monitor):
+            raise UsageError(f"`groundwatch {monitor.command}` already runs on {settings.data_dir}.")
+        claim_folder(monitor, "service")
+        with (
+            running(monitor, "run", pages=True) as (threads, address),
+            closing(
+                KafkaSource(
+                    settings.kafka, settings.kafka.topics, monitor.clock, monitor.activity.note_progress
+                )
+            ) as source,
+            scheduled(
+                threads, [(partial(close_due_days, monitor), 2), (partial(deliver, monitor, notifier), 1)]
+            ),
+        ):
+            threads.stop_on_signals()
+            log.info(
+                "Sampling %g%% of %s. The dashboard is at %s",
+                *(settings.sample_rate * 100, settings.kafka.topic, address),
+            )
+            if notifier is None:
+                log.warning("Slack is not set up (SLACK_WEBHOOK_URL), so alerts are only logged and stored.")
+            ingest(source, EventReader(settings), monitor.clock, partial(store_batch, monitor), threads.stop)
+    log.info("Stopped.")
+
+
+@contextmanager
+def scheduled(threads: Threads, jobs: list[Job]) -> Iterator[None]:
+    """A job that fails stops the service: a monitor that runs on without alerting is worse than a dead one."""
+    scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
+    scheduler.add_listener(lambda event: threads.fail(event.exception), EVENT_JOB_ERROR)
+    for job, seconds in jobs:
+        scheduler.add_job(job, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
+    scheduler.start()
+    try:
+        yield
+    finally:
+        threads.stop.set()
+        scheduler.shutdown()

@@ -1,0 +1,67 @@
+"""Small operations that commands ask of the owning process.
+
+An operation is a function of the monitor whose arguments and result are JSON-serialisable. Commands
+reach one through a `Caller`, and never know whether it ran in their own process or in the service.
+"""
+
+import datetime as dt
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from monitor.alerts.alert import StoredAlert
+from monitor.state import Monitor
+from monitor.store.traffic import Excerpt
+from monitor.store.turns import JudgedTurn
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Caller(Protocol):
+    def __call__(
+        self, operation: Callable[Concatenate[Monitor, P], R], /, *args: P.args, **kwargs: P.kwargs
+    ) -> R: ...
+
+
+class Backlog(BaseModel):
+    pending: int
+    outage: str | None
+
+
+class UnreadableMessages(BaseModel):
+    counts: dict[str, int]
+    excerpts: list[Excerpt]
+
+
+def list_alerts(monitor: Monitor) -> list[StoredAlert]:
+    """Every alert, by event time."""
+    return monitor.store.alerts.all()
+
+
+def worst_answers(monitor: Monitor, day: dt.date, count: int = 10) -> list[JudgedTurn]:
+    """The lowest-scoring sampled answers of a day."""
+    return monitor.store.turns.worst(day, count)
+
+
+def unreadable_messages(monitor: Monitor, since: dt.date) -> UnreadableMessages:
+    """Counts by reason, and the excerpts that were kept."""
+    traffic, calendar = monitor.store.traffic, monitor.calendar
+    counts = traffic.rejects_between(calendar.start_of(since), calendar.end_of(monitor.today()))
+    return UnreadableMessages(counts=counts, excerpts=traffic.excerpts(since))
+
+
+def judge_backlog(monitor: Monitor) -> Backlog:
+    """How many turns wait for the judge, and why if it is down."""
+    return Backlog(pending=monitor.store.turns.backlog(), outage=monitor.activity.judge_outage)
+
+
+def requeue_turns(monitor: Monitor, only_failed: bool, since: dt.date | None) -> int:
+    count = monitor.store.turns.requeue(only_failed, since)
+    monitor.activity.new_work.set()
+    return count
+
+
+def count_failed(monitor: Monitor, since: dt.date | None) -> int:
+    return monitor.store.turns.count_failed(since)

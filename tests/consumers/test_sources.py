@@ -1,0 +1,146 @@
+import json
+import time
+from contextlib import closing
+
+import pytest
+from kafka import TopicPartition
+
+from consumers.file_source import open_file_source
+from consumers.kafka_client import KafkaUnavailable
+from consumers.kafka_source import KafkaSource
+from monitor.clock import SystemClock
+from monitor.errors import UsageError
+from monitor.settings.schema import KafkaSettings, MappingSettings
+from tests.support.broker import PASSWORD, USER
+from tests.support.program import wait_until, write_jsonl
+
+EVENTS = [{"answer": f"Answer {number}. " * 50} for number in range(30)]
+
+
+def kafka_source(broker, topic, on_progress=None, **settings):
+    usual = {"bootstrap_servers": broker.address, "group_id": topic, "start": "earliest"}
+    return closing(KafkaSource(KafkaSettings(**usual | settings), [topic], SystemClock(), on_progress))
+
+
+def drain(source, count):
+    chunks = []
+    wait_until(
+        lambda: chunks.extend(source.poll()) or sum(len(chunk.records) for chunk in chunks) >= count, pause=0
+    )
+    return chunks
+
+
+def events_in(chunks):
+    return [json.loads(payload) for chunk in chunks for _, payload, _ in chunk.records]
+
+
+@pytest.fixture(params=["file", "kafka"])
+def source(request, tmp_path):
+    if request.param == "file":
+        opened = open_file_source(write_jsonl(tmp_path / "a.jsonl", EVENTS), MappingSettings(), SystemClock())
+    else:
+        broker = request.getfixturevalue("broker")
+        broker.produce(topic := broker.new_topic(1), EVENTS)
+        opened = kafka_source(broker, topic)
+    with opened as source:
+        yield source
+
+
+def test_every_source_gives_records_in_order_and_again_by_position(source):
+    chunks = drain(source, len(EVENTS))
+    source.commit()
+    assert events_in(chunks) == EVENTS
+    records = [record for chunk in chunks for record in chunk.records]
+    assert all(chunk.start <= position < chunk.end for chunk in chunks for position, _, _ in chunk.records)
+    assert all(abs(seconds - time.time()) < 300 for _, _, seconds in records)
+    assert source.fetch(chunks[0].stream, [records[20][0], records[3][0], 999]) == [records[3], records[20]]
+
+
+def test_all_four_codecs(broker):
+    topic = broker.new_topic(1)
+    for codec in ("gzip", "snappy", "lz4", "zstd"):
+        broker.produce(topic, EVENTS, compression_type=codec)
+    with kafka_source(broker, topic) as source:
+        assert events_in(drain(source, 4 * len(EVENTS))) == EVENTS * 4
+
+
+def test_only_what_was_committed_is_skipped_after_a_restart(broker):
+    topic = broker.new_topic(1)
+    broker.produce(topic, EVENTS[:10])
+    with kafka_source(broker, topic) as source:
+        drain(source, 10)
+        source.commit()
+        broker.produce(topic, EVENTS[10:])
+        drain(source, 20)
+    with kafka_source(broker, topic) as source:
+        assert events_in(drain(source, 20)) == EVENTS[10:]
+
+
+def test_a_new_group_starts_at_the_latest_offset_and_remembers_it(broker):
+    topic = broker.new_topic(1)
+    broker.produce(topic, EVENTS[:10])
+    with kafka_source(broker, topic, start="latest"):
+        pass
+    broker.produce(topic, EVENTS[10:])
+    with kafka_source(broker, topic, start="latest") as source:
+        assert events_in(drain(source, 20)) == EVENTS[10:]
+
+
+def test_tombstones_and_aborted_transactions_are_no_events_and_leave_no_lag(broker):
+    topic = broker.new_topic(2)
+    broker.produce(topic, [None, EVENTS[0]], partition=0)
+    with closing(broker.producer(transactional_id=topic)) as producer:
+        producer.init_transactions()
+        for event, keep in ((EVENTS[1], False), (EVENTS[2], True), (EVENTS[3], False)):
+            producer.begin_transaction()
+            producer.send(topic, json.dumps(event).encode(), partition=0).get(30)
+            (producer.commit_transaction if keep else producer.abort_transaction)()
+    progress, chunks = [], []
+    with kafka_source(broker, topic, lambda moment, lag: progress.append((bool(moment), lag))) as source:
+        source.commit()
+        assert not progress[0][0]
+        wait_until(
+            lambda: chunks.extend(source.poll()) or source.commit() or progress[-1] == (True, 0), pause=0
+        )
+    assert events_in(chunks) == [EVENTS[0], EVENTS[2]]
+
+
+def test_offsets_that_expired_unread_are_a_gap(broker):
+    topic = broker.new_topic(1)
+    with kafka_source(broker, topic, start="latest"):
+        broker.produce(topic, EVENTS)
+    with closing(broker.admin()) as admin:
+        admin.delete_records({TopicPartition(topic, 0): 12})
+    with kafka_source(broker, topic, start="latest") as source:
+        chunks = drain(source, 18)
+        assert (chunks[0].lost, events_in(chunks)) == (12, EVENTS[12:])
+        assert source.fetch(chunks[0].stream, [5]) == []
+
+
+def secure(broker, mechanism, password=PASSWORD):
+    return {
+        "bootstrap_servers": broker.secure_address,
+        "security_protocol": "SASL_SSL",
+        "ssl_cafile": broker.ca_file,
+        "sasl_mechanism": mechanism,
+        "sasl_username": USER,
+        "sasl_password": password,
+    }
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
+def test_tls_and_sasl(own_broker, mechanism):
+    own_broker.produce(topic := own_broker.new_topic(1), EVENTS)
+    with kafka_source(own_broker, topic, **secure(own_broker, mechanism)) as source:
+        assert events_in(drain(source, len(EVENTS))) == EVENTS
+
+
+def test_a_wrong_password_is_explained_without_showing_it(own_broker):
+    with pytest.raises(KafkaUnavailable, match=r"sasl_password|credentials") as error:
+        kafka_source(own_broker, "any", **secure(own_broker, "PLAIN", "hush"))
+    assert "hush" not in str(error.value)
+
+
+def test_a_missing_topic_is_named_and_not_created(broker):
+    with pytest.raises(UsageError, match="no topic 'absent'"):
+        kafka_source(broker, "absent")
