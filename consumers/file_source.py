@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from monitor.clock import Clock
-from monitor.events.batch import Chunk, Record
+from monitor.events.batch import FILE_STREAM, Chunk, Record
 from monitor.events.turns import NAMES
 from monitor.files.rows import RowFile, open_rows
 from monitor.settings.schema import MappingSettings
@@ -18,7 +18,7 @@ CHUNK_RECORDS = 100_000
 class FileSource:
     def __init__(self, rows: RowFile, clock: Clock) -> None:
         self.rows = rows
-        self.stream = f"file:{rows.digest()}"
+        self.stream = FILE_STREAM + rows.digest()
         self._read_at = clock.now().timestamp()
         self._remaining = iter(rows)
         self._next = 0
@@ -38,9 +38,12 @@ class FileSource:
     def commit(self) -> None:
         """A file has no offsets: reading it again stores nothing twice."""
 
+    def holds(self, stream: str) -> bool:
+        return stream == self.stream
+
     def fetch(self, stream: str, positions: Collection[int]) -> list[Record]:
-        wanted = set(positions) if stream == self.stream else set()
-        return [record for record in self.records() if record[0] in wanted] if wanted else []
+        wanted = set(positions)
+        return [record for record in self.records() if record[0] in wanted]
 
     def records(self) -> Iterator[Record]:
         return ((number, payload, self._read_at) for number, payload in self.rows)

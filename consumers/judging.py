@@ -38,7 +38,7 @@ class JudgeWorkers:
             except JudgeUnavailable as outage:
                 self._pause(turns, outage)
                 continue
-            self._monitor.store.turns.save_scores(scores, self._monitor.clock.now())
+            self._monitor.store.turns.save_scores(scores)
             self._outages, self._monitor.activity.judge_outage = 0, None
             for turn in turns:
                 self._held[turn.id] = 0

@@ -12,7 +12,7 @@ from kafka.errors import KafkaError
 from consumers.kafka_client import TIMEOUT_MS, explained, new_consumer, partitions_of, stream_of
 from monitor.clock import Clock
 from monitor.errors import UsageError
-from monitor.events.batch import Chunk, Record
+from monitor.events.batch import FILE_STREAM, Chunk, Record
 from monitor.settings.schema import KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -84,6 +84,9 @@ class KafkaSource:
         except KafkaError as error:
             # Harmless: what is read again is not stored again.
             log.warning("Committing to Kafka failed, and is tried again: %s", error)
+
+    def holds(self, stream: str) -> bool:
+        return not stream.startswith(FILE_STREAM)
 
     def fetch(self, stream: str, positions: Collection[int]) -> list[Record]:
         """Uses a consumer of its own, so another thread may call it."""

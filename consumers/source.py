@@ -16,6 +16,9 @@ class Source(Protocol):
     def commit(self) -> None:
         """All that `poll` has returned is stored."""
 
+    def holds(self, stream: str) -> bool:
+        """Whether `fetch` can read this stream."""
+
     def fetch(self, stream: str, positions: Collection[int]) -> list[Record]:
         """Reads earlier records again, leaving out those that are gone."""
 

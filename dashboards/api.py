@@ -9,6 +9,8 @@ from pydantic import BaseModel, create_model
 
 from dashboards.access import require_command
 from monitor import figures, ingest, operations, replay
+from monitor.golden import corpus, generate, health, sets
+from monitor.labeling import calibration, feedback, listing
 from monitor.state import Monitor
 
 Operation = Callable[..., Any]
@@ -17,6 +19,12 @@ Operation = Callable[..., Any]
 READING: list[Operation] = [
     figures.daily_figures,
     figures.slice_figures,
+    calibration.latest_calibration,
+    health.golden_health,
+    listing.list_labels,
+    listing.list_queue,
+    sets.golden_set,
+    sets.golden_versions,
     operations.judge_backlog,
     operations.list_alerts,
     operations.unreadable_messages,
@@ -24,7 +32,18 @@ READING: list[Operation] = [
 ]
 #: Only for commands, which prove that they can read the data folder.
 COMMANDING: list[Operation] = [
+    calibration.blind_labels,
+    calibration.save_calibration,
+    corpus.flag_outdated,
+    feedback.attach_turns,
+    feedback.wanted_turns,
+    generate.queue_proposals,
     ingest.store_batch,
+    operations.record_spend,
+    operations.spent_today,
+    sets.freeze,
+    sets.import_questions,
+    sets.retire_questions,
     operations.count_failed,
     operations.requeue_turns,
     replay.begin_replay,

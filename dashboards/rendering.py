@@ -29,13 +29,16 @@ def _monitor(request: Request) -> Monitor:
 Owner = Annotated[Monitor, Depends(_monitor)]
 
 
-def page(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
+def page(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
+    return HTMLResponse(render(request, template, **values), status)
+
+
+def render(request: Request, template: str, **values: object) -> str:
     settings = _monitor(request).settings
-    html = templates.get_template(template).render(
+    return templates.get_template(template).render(
         visitor=request.state.visitor,
         path=request.url.path,
         threshold=settings.threshold,
         zone=settings.timezone,
         **values,
     )
-    return HTMLResponse(html, status)

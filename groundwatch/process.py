@@ -67,6 +67,7 @@ class Threads:
 def running(monitor: Monitor, command: str, pages: bool) -> Iterator[tuple[Threads, str | None]]:
     """Judges pending turns and answers other commands. Also gives the address of the pages."""
     judge = build_judge(monitor.settings.judge, monitor.store.spend)
+    monitor.activity.judge = judge.name
     token = secrets.token_urlsafe(32)
     with ExitStack() as stack:
         addresses = stack.enter_context(serving(monitor, token, pages))

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from consumers.file_source import open_file_source
+from consumers.matching import fetch_rated_turns
 from consumers.source import ingest
 from groundwatch.process import Threads
 from groundwatch.terminal import RowProblems, progress
@@ -52,7 +53,9 @@ def replay_file(settings: Settings, call: Caller, threads: Threads, path: Path, 
             }
             show(source.rows.bytes_read())
 
-        ingest(source, EventReader(settings), clock, store, threads.stop)
+        reader = EventReader(settings)
+        ingest(source, reader, clock, store, threads.stop)
+        fetch_rated_turns(call, source, reader)
     wait_for_judge(call, threads)
     call(finish_replay, result.days, notify)
     return result

@@ -10,8 +10,9 @@ from apscheduler.events import EVENT_JOB_ERROR
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from consumers.kafka_source import KafkaSource
+from consumers.matching import fetch_rated_turns
 from consumers.source import ingest
-from groundwatch.folder import reach
+from groundwatch.folder import caller_of, reach
 from groundwatch.process import Threads, running
 from monitor.alerts.closing import close_due_days
 from monitor.alerts.outbox import deliver
@@ -19,6 +20,8 @@ from monitor.alerts.slack import slack_notifier
 from monitor.errors import UsageError
 from monitor.events.reader import EventReader
 from monitor.ingest import store_batch
+from monitor.labeling.feedback import prune_index
+from monitor.labeling.selection import refill_queue
 from monitor.replay import claim_folder
 from monitor.settings.schema import Settings
 from monitor.state import Monitor
@@ -36,25 +39,33 @@ def run_service(settings: Settings) -> None:
         if not isinstance(monitor, Monitor):
             raise UsageError(f"`groundwatch {monitor.command}` already runs on {settings.data_dir}.")
         claim_folder(monitor, "service")
+        reader, kafka = EventReader(settings), settings.kafka
         with (
-            running(monitor, "run", pages=True) as (threads, address),
             closing(
-                KafkaSource(
-                    settings.kafka, settings.kafka.topics, monitor.clock, monitor.activity.note_progress
-                )
+                KafkaSource(kafka, kafka.topics, monitor.clock, monitor.activity.note_progress)
             ) as source,
-            scheduled(
-                threads, [(partial(close_due_days, monitor), 2), (partial(deliver, monitor, notifier), 1)]
-            ),
+            running(monitor, "run", pages=True) as (threads, address),
         ):
-            threads.stop_on_signals()
-            log.info(
-                "Sampling %g%% of %s. The dashboard is at %s",
-                *(settings.sample_rate * 100, settings.kafka.topic, address),
-            )
-            if notifier is None:
-                log.warning("Slack is not set up (SLACK_WEBHOOK_URL), so alerts are only logged and stored.")
-            ingest(source, EventReader(settings), monitor.clock, partial(store_batch, monitor), threads.stop)
+            jobs: list[Job] = [
+                (partial(close_due_days, monitor), 2),
+                (partial(deliver, monitor, notifier), 1),
+                (partial(fetch_rated_turns, caller_of(monitor), source, reader), 1),
+                (partial(refill_queue, monitor), 5),
+                (partial(prune_index, monitor), 3600),
+            ]
+            with scheduled(threads, jobs):
+                threads.stop_on_signals()
+                log.info(
+                    "Sampling %g%% of %s. The dashboard is at %s",
+                    settings.sample_rate * 100,
+                    kafka.topic,
+                    address,
+                )
+                if notifier is None:
+                    log.warning(
+                        "Slack is not set up (SLACK_WEBHOOK_URL), so alerts are only logged and stored."
+                    )
+                ingest(source, reader, monitor.clock, partial(store_batch, monitor), threads.stop)
     log.info("Stopped.")
 
 

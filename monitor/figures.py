@@ -66,6 +66,10 @@ class DayFigures(Figures):
     state: Literal["open", "closed", "incomplete"] = "open"
     #: All turns of the day, sampled or not.
     turns: int = 0
+    #: Thumbs-downs on the day's turns, sampled or not, and their share of all those turns.
+    thumbs_down: int = 0
+    thumbs_down_rate: float | None = None
+    thumbs_down_categories: dict[str, int] = {}
     cost_usd: float = 0
 
 
@@ -108,11 +112,16 @@ def _cached(monitor: Monitor, day: Day) -> DayFigures:
         return DayFigures.model_validate_json(day.figures)
     store, calendar = monitor.store, monitor.calendar
     with store.transaction():  # so that no write lands between computing and caching
+        turns = store.traffic.turns_between(calendar.start_of(day.day), calendar.end_of(day.day))
+        categories = store.feedback.categories(day.day)
         figures = DayFigures.of_group(
             next(iter(store.days.sample(day.day)), {}),
             monitor.settings.threshold,
             date=day.day,
-            turns=store.traffic.turns_between(calendar.start_of(day.day), calendar.end_of(day.day)),
+            turns=turns,
+            thumbs_down=sum(categories.values()),
+            thumbs_down_rate=sum(categories.values()) / turns if turns else None,
+            thumbs_down_categories=categories,
         )
         store.days.cache(day.day, figures.model_dump_json())
     return figures

@@ -6,7 +6,8 @@ import numpy as np
 
 from monitor.alerts import health_messages
 from monitor.alerts.outbox import raise_alert
-from monitor.events.batch import Batch, Reject
+from monitor.events.batch import FILE_STREAM, Batch, Reject
+from monitor.labeling.feedback import apply_feedback
 from monitor.state import Monitor
 
 log = logging.getLogger(__name__)
@@ -33,9 +34,14 @@ def store_batch(monitor: Monitor, batch: Batch) -> list[Reject]:
         for span in counted:
             fresh &= (positions < span.start) | (positions >= span.stop)
         store.traffic.count_turns(np.array(batch.times)[fresh])
+        store.feedback.index(
+            batch.stream, np.array(batch.id_hashes, dtype=np.uint64)[fresh], positions[fresh], now
+        )
+        rated = store.feedback.add(batch.feedback, now)
+        apply_feedback(monitor, rated + [turn.id for turn in batch.turns.values()])
         fresh_rejects = [reject for reject in rejects if not any(reject.position in span for span in counted)]
         for reject in store.traffic.count_rejects(batch.stream, fresh_rejects, now):
-            if not batch.stream.startswith("file:"):  # a command reports its own file's lines
+            if not batch.stream.startswith(FILE_STREAM):  # a command reports its own file's lines
                 log.warning(
                     "Cannot read %s at offset %d: %s. `groundwatch unreadable` lists the others.",
                     *(batch.stream, reject.position, reject.detail),

@@ -5,12 +5,15 @@ reach one through a `Caller`, and never know whether it ran in their own process
 """
 
 import datetime as dt
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from pydantic import BaseModel
 
 from monitor.alerts.alert import StoredAlert
+from monitor.judges.llm.budget import RunLedger
+from monitor.judges.score import Usage
 from monitor.state import Monitor
 from monitor.store.traffic import Excerpt
 from monitor.store.turns import JudgedTurn
@@ -65,3 +68,22 @@ def requeue_turns(monitor: Monitor, only_failed: bool, since: dt.date | None) ->
 
 def count_failed(monitor: Monitor, since: dt.date | None) -> int:
     return monitor.store.turns.count_failed(since)
+
+
+def spent_today(monitor: Monitor) -> float:
+    return monitor.store.spend.spent_today()
+
+
+def record_spend(monitor: Monitor, usage: Usage) -> None:
+    monitor.store.spend.add(usage)
+
+
+@contextmanager
+def shared_budget(call: Caller) -> Iterator[RunLedger]:
+    """For a command that calls an LLM itself: what it spends counts against the same daily cap."""
+    ledger = RunLedger(call(spent_today))
+    try:
+        yield ledger
+    finally:
+        if ledger.total.requests:
+            call(record_spend, ledger.total)

@@ -7,6 +7,7 @@ from monitor.alerts.closing import close_replayed_days
 from monitor.alerts.outbox import deliver
 from monitor.alerts.slack import slack_notifier
 from monitor.errors import UsageError
+from monitor.labeling.selection import refill_queue
 from monitor.state import Monitor
 
 Role = Literal["service", "demo"]
@@ -42,6 +43,7 @@ def hold_days_open(monitor: Monitor) -> None:
 def finish_replay(monitor: Monitor, days: set[dt.date], notify: bool) -> None:
     if monitor.store.database.fact("role") is not None:  # more turns may come for today
         days = {day for day in days if day < monitor.today()}
+    refill_queue(monitor)
     close_replayed_days(monitor, days, notify)
     monitor.activity.replay_until = None
 

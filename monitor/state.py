@@ -22,6 +22,8 @@ class Activity:
     replay_until: datetime | None = None
     #: False in a command that was not asked to send alerts.
     notify: bool = True
+    #: The name of the judge at work, if one is.
+    judge: str | None = None
     #: Why the judge is not working, if it is not.
     judge_outage: str | None = None
     new_work: threading.Event = field(default_factory=threading.Event)

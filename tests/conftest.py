@@ -1,10 +1,13 @@
 import os
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
+from dashboards.server import serving
 from tests.support import broker as kafka
 from tests.support import loopback
+from tests.support.browser import chromium, chromium_path
 from tests.support.program import SETTINGS_AND_SECRETS, Program
 from tests.support.timeline import Timeline
 
@@ -50,6 +53,46 @@ def own_broker(tmp_path_factory):
 def broker(request):
     address = os.environ.get("KAFKA_TEST_BROKER")
     return kafka.Cluster(address) if address else request.getfixturevalue("own_broker")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (path := chromium_path()):
+        unavailable("The pages are tested in Chromium: install it, or name it in CHROMIUM")
+    with chromium(path) as browser:
+        yield browser
+
+
+@pytest.fixture
+def tab(browser):
+    """Fails the test on a script error, or on a request to another host."""
+    problems = []
+    with closing(browser.new_context()) as context:
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on(
+            "console", lambda message: "Content Security" in message.text and problems.append(message.text)
+        )
+        page.on("request", lambda request: "//127.0.0.1:" in request.url or problems.append(request.url))
+        yield page
+    assert problems == []
+
+
+@pytest.fixture
+def site(timeline):
+    """The address of the timeline's pages."""
+    timeline.restart(web={"port": 0})
+    with serving(timeline.monitor, "command-token", pages=True) as addresses:
+        yield addresses.pages
+
+
+@pytest.fixture
+def topic(program, broker):
+    name = broker.new_topic(3)
+    program.set(
+        kafka_bootstrap_servers=broker.address, kafka_topic=name, kafka_group_id=name, kafka_start="earliest"
+    )
+    return name
 
 
 @pytest.fixture

@@ -116,9 +116,11 @@ def unreadable(as_json: bool, since: date | None) -> None:
 
 
 def print_days(days: Sequence["DayFigures"]) -> None:
-    rows = [(day.date, day.state, day.turns, *_cells(day)) for day in days]
+    rows = [(day.date, day.state, day.turns, *_cells(day), day.thumbs_down) for day in days]
     print_table(
-        ["date", "state", "turns", *_FIGURES], rows, "No turns yet. Try `groundwatch run` or `replay FILE`."
+        ["date", "state", "turns", *_FIGURES, "thumbs_down"],
+        rows,
+        "No turns yet. Try `groundwatch run` or `replay FILE`.",
     )
 
 

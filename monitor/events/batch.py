@@ -7,6 +7,8 @@ from pydantic import BaseModel
 
 from monitor.events.model import Feedback, Turn
 
+#: How a file's stream is named. No Kafka topic's name holds a slash.
+FILE_STREAM = "file/"
 #: A position in its stream (an offset or a line), the bytes, and the time to use if they hold none.
 Record = tuple[int, bytes, float]
 
@@ -38,7 +40,7 @@ class Batch:
     lost: int = 0
     #: Sampled turns, and those that carry their own thumbs-down, by position.
     turns: dict[int, Turn] = field(default_factory=dict)
-    feedback: list[Feedback] = field(default_factory=list)
+    feedback: dict[int, Feedback] = field(default_factory=dict)
     rejects: list[Reject] = field(default_factory=list)
     # One entry for every turn, sampled or not.
     id_hashes: list[int] = field(default_factory=list)

@@ -1,9 +1,20 @@
 """The events, once read."""
 
+import re
+import unicodedata
 from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
+from xxhash import xxh3_64_hexdigest
+
+_PUNCTUATION = re.compile(r"""[?!¿¡。、"“”]|[.,:;](?!\d)""")
+
+
+def text_key(text: str) -> str:
+    """The same for texts that differ only in case, spacing and sentence punctuation."""
+    words = _PUNCTUATION.sub(" ", unicodedata.normalize("NFKC", text).casefold()).split()
+    return xxh3_64_hexdigest(" ".join(words).encode())
 
 
 class Context(BaseModel, frozen=True):
@@ -13,6 +24,13 @@ class Context(BaseModel, frozen=True):
     text: str
     document_id: str | None = None
     section_id: str | None = None
+    has_id: bool = True
+
+    @property
+    def labels(self) -> list[str]:
+        """The relevant ids that this passage matches. The first best survives re-chunking."""
+        own = [self.section_id, self.document_id, self.id if self.has_id else None]
+        return [*filter(None, own), f"text:{text_key(self.text)}"]
 
 
 class Message(BaseModel, frozen=True):
@@ -30,6 +48,12 @@ class Turn(BaseModel, frozen=True):
     contexts: list[Context] | None = None
     history: list[Message] = []
     tags: dict[str, str] = {}
+
+    @property
+    def question_key(self) -> str:
+        """The same for repeats of one question. A follow-up means something else in another conversation."""
+        earlier = [message.content for message in self.history if message.role == "user"]
+        return text_key(" ".join([*earlier, self.question])) if self.question.strip() else self.id
 
 
 class Feedback(BaseModel, frozen=True):

@@ -69,7 +69,9 @@ class EventReader:
                 "future_timestamp", "the timestamp is over a year ahead; check the producer's clock"
             )
         if turn_id is None:
-            batch.feedback.append(self._feedback(str(read_id(envelope.turn_id)), envelope, payload, seconds))
+            batch.feedback[position] = self._feedback(
+                str(read_id(envelope.turn_id)), envelope, payload, seconds
+            )
             return
         conversation_id = read_id(envelope.conversation_id) or turn_id
         if point_of(conversation_id) < batch.sample_rate:
@@ -84,7 +86,7 @@ class EventReader:
             feedback = self._feedback(turn_id, envelope, payload, seconds)
             if feedback.rating == "down" and (turn := self.turn(batch.stream, record)):
                 batch.turns[position] = turn
-            batch.feedback.append(feedback)
+            batch.feedback[position] = feedback
 
     def _feedback(self, turn_id: str, envelope: Envelope, payload: bytes, seconds: float) -> Feedback:
         if envelope.rating is UNSET:

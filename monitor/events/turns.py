@@ -53,20 +53,22 @@ def read_contexts(value: object) -> list[Context] | None:
 def read_context(item: Any, default_id: str) -> Context:
     match item:
         case str():
-            return Context(id=default_id, text=item)
+            return Context(id=default_id, text=item, has_id=False)
         # LlamaIndex's scored node, LangChain's serialised document, and its (document, score) pair.
         case {"node": dict(inner)} | {"lc": _, "kwargs": dict(inner)} | [dict(inner), int() | float()]:
             return read_context(inner, default_id)
         case dict():
             labels = item["metadata"] | item if isinstance(item.get("metadata"), dict) else item
             holds_text = any(name in item for name in _PASSAGE_TEXT)
+            own_id = read_id(first_of(labels, "id", "id_", "_id", "node_id", "chunk_id"))
             return Context(
-                id=read_id(first_of(labels, "id", "id_", "node_id", "chunk_id")) or default_id,
+                id=own_id or default_id,
+                has_id=own_id is not None,
                 text=_passage_text(first_of(item, *_PASSAGE_TEXT) if holds_text else item),
                 document_id=read_id(first_of(labels, "document_id", "doc_id", "ref_doc_id")),
                 section_id=read_id(labels.get("section_id")),
             )
-    return Context(id=default_id, text=_passage_text(item))
+    return Context(id=default_id, text=_passage_text(item), has_id=False)
 
 
 def _passage_text(value: Any) -> str:

@@ -110,3 +110,13 @@ def _kind(value: object) -> str:
     return (
         "an object" if isinstance(value, dict) else "a list" if isinstance(value, list) else "a single value"
     )
+
+
+def read_flag(value: object, field: str, default: bool | None = None) -> bool:
+    word = str(value).strip().casefold()
+    if word in ("true", "yes", "y", "1", "1.0", "false", "no", "n", "0", "0.0"):
+        return word[0] in "ty1"
+    if word in ("none", "") and default is not None:
+        return default
+    found = "missing" if value is None else repr(str(value)[:40])
+    raise Unreadable(f"bad_{field}", f"{field} must be true or false, and is {found}")

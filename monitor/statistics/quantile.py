@@ -1,18 +1,14 @@
 """The tenth percentile and its interval, for scores that come in correlated clusters."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc
 
+from monitor.statistics.estimate import Estimate
+
 TAIL = 0.025
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 def p10(scores: NDArray[np.float64]) -> float:

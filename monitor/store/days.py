@@ -9,7 +9,8 @@ from monitor.store.database import Database
 
 IN_PERIOD = "happened_at >= $start AND happened_at < $stop"
 # Samples nest, so the turns under the period's lowest rate are one uniform sample of it.
-IN_SAMPLE = f"{IN_PERIOD} AND point < (SELECT min(sample_rate) FROM turns WHERE {IN_PERIOD})"
+IN_SAMPLE = f"""{IN_PERIOD} AND point < sample_rate
+                AND point < (SELECT min(sample_rate) FROM turns WHERE {IN_PERIOD})"""
 
 
 class Day(NamedTuple):

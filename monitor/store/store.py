@@ -5,6 +5,10 @@ from monitor.settings.schema import Settings
 from monitor.store.alerts import Alerts
 from monitor.store.database import MIGRATIONS, Database
 from monitor.store.days import Days
+from monitor.store.feedback import Ratings
+from monitor.store.golden import Golden
+from monitor.store.labels import Labels
+from monitor.store.queue import Queue
 from monitor.store.spend import Spend
 from monitor.store.traffic import Traffic
 from monitor.store.turns import Turns
@@ -18,10 +22,14 @@ class Store:
         self.database = database = Database(settings.data_dir / FILE_NAME)
         self.transaction = database.transaction
         self.days = Days(database, calendar, clock)
-        self.turns = Turns(database, calendar, self.days)
+        self.turns = Turns(database, calendar, clock, self.days)
         self.traffic = Traffic(database, calendar, self.days)
         self.spend = Spend(database, calendar, clock)
         self.alerts = Alerts(database)
+        self.feedback = Ratings(database, self.days)
+        self.queue = Queue(database, self.days)
+        self.labels = Labels(database)
+        self.golden = Golden(database)
         self.days.adopt(f"{settings.timezone.key} {settings.threshold} {len(MIGRATIONS)}")
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from pydantic import BaseModel
 from xxhash import xxh3_64_intdigest
 
-from monitor.clock import Calendar
+from monitor.clock import Calendar, Clock
 from monitor.events.model import Turn
 from monitor.judges.score import Score
 from monitor.sampling import point_of
@@ -21,13 +21,17 @@ class JudgedTurn(BaseModel):
 
 
 class Turns:
-    def __init__(self, database: Database, calendar: Calendar, days: Days) -> None:
+    def __init__(self, database: Database, calendar: Calendar, clock: Clock, days: Days) -> None:
+        self._clock = clock
         self._db = database
         self._calendar = calendar
         self._days = days
 
-    def add(self, turns: Sequence[Turn], sample_rate: float) -> list[bool]:
-        """Stores new turns as pending. Says of each whether its id is taken by other content."""
+    def add(self, turns: Sequence[Turn], sample_rate: float | None) -> list[bool]:
+        """Stores new turns as pending. Says of each whether its id is taken by other content.
+
+        Without a rate, the turns are part of no sample.
+        """
         if not turns:
             return []
         with self._db.transaction():
@@ -55,25 +59,25 @@ class Turns:
         )
         return [judged.turn for judged in self.get(ids)]
 
-    def save_scores(self, scores: Sequence[Score], now: datetime) -> None:
+    def save_scores(self, scores: Sequence[Score]) -> None:
         """A failure never replaces a usable score."""
         ids = [score.id for score in scores]
         with self._db.transaction():
+            now = self._clock.now()  # inside, so that times follow the order of the writes
             usable = self._db.column("SELECT id FROM turns WHERE id IN ? AND status <> 'failed'", [ids])
             self._db.write_rows(
                 """UPDATE turns SET status = new.status, faithfulness = new.faithfulness, judge = new.judge,
-                       route = new.route, scored_at = new.scored_at, score = new.score
-                   FROM ({rows}) new(id, status, faithfulness, judge, route, scored_at, score)
+                       route = new.route, contradicted = new.contradicted, scored_at = new.scored_at, score = new.score
+                   FROM ({rows}) new(id, status, faithfulness, judge, route, contradicted, scored_at, score)
                    WHERE turns.id = new.id""",
                 [
                     (
-                        score.id,
-                        score.status,
-                        score.faithfulness,
-                        score.judge,
-                        score.route,
-                        now,
-                        score.model_dump_json(),
+                        *(score.id, score.status, score.faithfulness, score.judge, score.route),
+                        *(
+                            any(claim.verdict == "contradicted" for claim in score.claims),
+                            now,
+                            score.model_dump_json(),
+                        ),
                     )
                     for score in scores
                     if score.status != "failed" or score.id not in usable
@@ -90,7 +94,8 @@ class Turns:
                         AND ($since IS NULL OR happened_at >= $since)"""
             parameters = {"only_failed": only_failed, "since": since and self._calendar.start_of(since)}
             self._db.write(
-                f"INSERT OR IGNORE INTO pending SELECT id, happened_at, point, point < sample_rate {chosen}",
+                f"""INSERT OR IGNORE INTO pending
+                    SELECT id, happened_at, point, point < coalesce(sample_rate, 0) {chosen}""",
                 parameters,
             )
             return int(self._db.value(f"SELECT count(*) {chosen}", parameters))
@@ -139,15 +144,34 @@ class Turns:
             )
         )
 
-    def _insert(self, turns: Sequence[Turn], hashes: dict[str, int], rate: float) -> None:
+    def delete(self, ids: Sequence[str]) -> None:
+        if ids:
+            with self._db.transaction():
+                self._days.touch(
+                    self._db.column("DELETE FROM turns WHERE id IN ? RETURNING happened_at", [list(ids)])
+                )
+                self._db.write("DELETE FROM pending WHERE turn_id IN ?", [list(ids)])
+
+    def days_scored_since(self, moment: datetime | None) -> list[date]:
+        return self._db.column(
+            """SELECT DISTINCT timezone($zone, happened_at)::DATE FROM turns
+               WHERE scored_at >= coalesce($moment::TIMESTAMPTZ, '-infinity') ORDER BY 1""",
+            {"zone": self._calendar.zone.key, "moment": moment},
+        )
+
+    def latest_judge(self) -> str | None:
+        judge: str | None = self._db.value("SELECT arg_max(judge, scored_at) FROM turns")
+        return judge
+
+    def _insert(self, turns: Sequence[Turn], hashes: dict[str, int], rate: float | None) -> None:
         points = [point_of(turn.conversation_id) for turn in turns]
         self._db.write_rows(
-            """INSERT INTO turns (id, conversation_id, happened_at, point, sample_rate, tags, content_hash, turn)
-               SELECT id, conversation_id, happened_at, point, rate, tags::JSON, hash, turn
-               FROM ({rows}) new(id, conversation_id, happened_at, point, rate, tags, hash, turn)""",
+            """INSERT INTO turns BY NAME SELECT * REPLACE (tags::JSON AS tags)
+               FROM ({rows})
+               new(id, conversation_id, happened_at, point, sample_rate, question_key, tags, content_hash, turn)""",
             [
                 (
-                    *(turn.id, turn.conversation_id, turn.timestamp, point, rate),
+                    *(turn.id, turn.conversation_id, turn.timestamp, point, rate, turn.question_key),
                     *(json.dumps(turn.tags), str(hashes[turn.id]), turn.model_dump_json()),
                 )
                 for turn, point in zip(turns, points, strict=True)
@@ -156,17 +180,17 @@ class Turns:
         self._db.write_rows(
             "INSERT INTO pending {rows}",
             [
-                (turn.id, turn.timestamp, point, point < rate)
+                (turn.id, turn.timestamp, point, point < (rate or 0))
                 for turn, point in zip(turns, points, strict=True)
             ],
         )
         self._days.touch(turn.timestamp for turn in turns)
 
-    def _raise_rate(self, ids: list[str], rate: float) -> None:
+    def _raise_rate(self, ids: list[str], rate: float | None) -> None:
         """Turns that are read again at a higher rate belong to that larger sample too."""
-        if not ids:
+        if not ids or not rate:
             return
-        lower = "WHERE id IN $ids AND sample_rate < $rate"
+        lower = "WHERE id IN $ids AND coalesce(sample_rate, 0) < $rate"
         parameters = {"ids": ids, "rate": rate}
         self._days.touch(self._db.column(f"SELECT happened_at FROM turns {lower}", parameters))
         self._db.write(f"UPDATE turns SET sample_rate = $rate {lower}", parameters)

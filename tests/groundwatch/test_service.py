@@ -4,20 +4,10 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import httpx2
-import pytest
 
 from groundwatch.demo import traffic
 from tests.support.program import wait_until, write_jsonl
 from tests.support.timeline import day_of_turns
-
-
-@pytest.fixture
-def topic(program, broker):
-    name = broker.new_topic(3)
-    program.set(
-        kafka_bootstrap_servers=broker.address, kafka_topic=name, kafka_group_id=name, kafka_start="earliest"
-    )
-    return name
 
 
 def test_a_bad_day_reaches_slack_and_good_days_do_not(program, broker, topic, slack):

@@ -4,6 +4,8 @@ import json
 from datetime import datetime, timedelta
 from itertools import count
 
+from consumers.matching import fetch_rated_turns
+from groundwatch.folder import caller_of
 from monitor.alerts.closing import close_due_days
 from monitor.alerts.outbox import deliver
 from monitor.events.batch import Chunk
@@ -30,6 +32,10 @@ def turn(at="2026-03-02T12:00", supported=10, **fields):
         "answer": " ".join([TRUE] * supported + [FALSE] * (10 - supported)),
         "contexts": [{"id": "returns#opened", "text": TRUE}],
     } | fields
+
+
+def rating(about, value="down", at="2026-03-02T13:00", **fields):
+    return {"turn_id": about["id"], "rating": value, "timestamp": at} | fields
 
 
 def day_of_turns(day, good, bad=0, **fields):
@@ -93,12 +99,18 @@ class Timeline:
         chunk = Chunk("turns:0", start, stop, self.log[start:stop])
         return store_batch(self.monitor, EventReader(self.monitor.settings).sample(chunk, self.clock.now()))
 
+    def holds(self, stream):
+        return True
+
+    def match_feedback(self):
+        fetch_rated_turns(caller_of(self.monitor), self, EventReader(self.monitor.settings))
+
     def fetch(self, stream, positions):
         return [self.log[position] for position in positions if self.log[position]]
 
     def judge(self, most=10**6, score=scripted_score):
         if turns := self.store.turns.next_pending(most, [], self.monitor.today()):
-            self.store.turns.save_scores([score(each) for each in turns], self.clock.now())
+            self.store.turns.save_scores([score(each) for each in turns])
         return turns
 
     def at(self, when, caught_up=True):

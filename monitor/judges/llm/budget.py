@@ -40,9 +40,10 @@ class Ledger(Protocol):
 
 
 class RunLedger:
-    """For a command that stores nothing: the cap holds for that one run."""
+    """Counts in memory, for one run of a command."""
 
-    def __init__(self) -> None:
+    def __init__(self, spent_before: float = 0) -> None:
+        self._spent_before = spent_before
         self.total = Usage()
         self._lock = threading.Lock()
 
@@ -51,7 +52,7 @@ class RunLedger:
             self.total += usage
 
     def spent_today(self) -> float:
-        return self.total.cost_usd
+        return self._spent_before + self.total.cost_usd
 
 
 class Budget:

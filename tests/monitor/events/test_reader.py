@@ -93,7 +93,7 @@ def test_contexts_keep_their_ids_and_records_stay_json():
     contexts = [{"id": 5, "text": "C.", "metadata": {"document_id": "d"}}, {"plan": "Team", "sso": False}]
     assert read(CLEAN | {"contexts": contexts}).contexts == [
         Context(id="5", text="C.", document_id="d"),
-        Context(id="2", text='{"plan": "Team", "sso": false}'),
+        Context(id="2", text='{"plan": "Team", "sso": false}', has_id=False),
     ]
 
 
@@ -145,7 +145,9 @@ def test_whole_conversations_are_sampled_and_samples_nest():
 )
 def test_ratings_in_their_usual_spellings(spellings, rating):
     batch = sample(*({"turn_id": 7, "rating": spelling} for spelling in spellings))
-    assert [(each.turn_id, each.rating) for each in batch.feedback] == [("7", rating)] * len(spellings)
+    assert [(each.turn_id, each.rating) for each in batch.feedback.values()] == [("7", rating)] * len(
+        spellings
+    )
 
 
 def test_stars_need_a_cut_off_and_never_cost_the_turn():
@@ -155,7 +157,7 @@ def test_stars_need_a_cut_off_and_never_cost_the_turn():
     rated = sample(
         *({"turn_id": 7, "rating": stars} for stars in (1, 2, 3)), feedback={"down_at_or_below": 2}
     )
-    assert [each.rating for each in rated.feedback] == ["down", "down", "up"]
+    assert [each.rating for each in rated.feedback.values()] == ["down", "down", "up"]
 
 
 def test_the_suggested_mapping_reads_an_unfamiliar_message():

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from monitor.statistics.estimate import Estimate
 from monitor.statistics.quantile import p10, p10_with_interval
 
 fractions = st.integers(1, 12).flatmap(lambda claims: st.integers(0, claims).map(lambda good: good / claims))
@@ -25,12 +26,12 @@ def test_the_interval_holds_the_estimate(turns):
 
 def test_the_interval_matches_the_binomial_tables():
     # With 100 trials at 0.1, P(X <= 4) = 0.024 and P(X >= 17) = 0.021.
-    assert independent(np.arange(1, 101) / 100) == (0.10, 0.05, 0.17)
+    assert independent(np.arange(1, 101) / 100) == Estimate(0.10, 0.05, 0.17)
 
 
 def test_a_few_perfect_answers_prove_little():
-    assert independent([1.0] * 20) == (1, 0, 1)
-    assert independent([1.0] * 40) == (1, 1, 1)
+    assert independent([1.0] * 20) == Estimate(1, 0, 1)
+    assert independent([1.0] * 40) == Estimate(1, 1, 1)
 
 
 def test_one_long_bad_conversation_confirms_nothing():

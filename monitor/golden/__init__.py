@@ -1,0 +1,1 @@
+"""The golden set: questions with known answers, their files, versions and health."""

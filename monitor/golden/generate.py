@@ -1,0 +1,53 @@
+"""Has an LLM write questions for passages. They reach the golden set only through a labeler."""
+
+import random
+from collections.abc import Sequence
+from datetime import datetime
+
+from monitor.events.model import Turn, text_key
+from monitor.golden.corpus import Passage
+from monitor.judges.llm.client import Llm, Shape
+from monitor.sampling import interleaved
+from monitor.state import Monitor
+
+PASSAGE_CHARS = 20_000
+
+
+class Written(Shape):
+    question: str
+    reference_answer: str
+
+
+def draw_passages(corpus: Sequence[Passage], count: int, seed: int) -> list[Passage]:
+    """Evenly across document types, and within a type across documents."""
+    shuffled = [passage for passage in corpus if passage.context.text.strip()]
+    random.Random(seed).shuffle(shuffled)
+    by_document = interleaved(
+        shuffled, lambda passage: passage.context.document_id or passage.title or passage.context.id
+    )
+    return interleaved(by_document, lambda passage: passage.document_type)[:count]
+
+
+def write_question(llm: Llm, passage: Passage, now: datetime) -> Turn | None:
+    data = {"title": passage.title, "passage": passage.context.text[:PASSAGE_CHARS]}
+    written = llm.ask("question-1", data, Written).value
+    if not written or not written.question.strip():
+        return None
+    name = f"synthetic-{text_key(written.question)}"
+    return Turn(
+        id=name,
+        conversation_id=name,
+        timestamp=now,
+        question=written.question.strip(),
+        answer=written.reference_answer.strip(),
+        contexts=[passage.context],
+        tags={"topic": passage.document_type} if passage.document_type else {},
+    )
+
+
+def queue_proposals(monitor: Monitor, proposals: list[Turn], prints: dict[str, str]) -> int:
+    """Returns how many were new."""
+    store = monitor.store
+    with store.transaction():
+        store.golden.put_prints(prints | store.golden.prints())
+        return store.queue.add_proposals([each for each in proposals if not store.golden.find(each.question)])
