@@ -9,8 +9,10 @@ from pydantic import BaseModel, create_model
 
 from dashboards.access import require_command
 from monitor import figures, ingest, operations, replay
+from monitor.benchmark import alerting, storage
 from monitor.golden import corpus, generate, health, sets
 from monitor.labeling import calibration, feedback, listing
+from monitor.report import weekly
 from monitor.state import Monitor
 
 Operation = Callable[..., Any]
@@ -24,6 +26,9 @@ READING: list[Operation] = [
     listing.list_labels,
     listing.list_queue,
     sets.golden_set,
+    storage.get_run,
+    storage.list_runs,
+    weekly.weekly_report,
     sets.golden_versions,
     operations.judge_backlog,
     operations.list_alerts,
@@ -41,7 +46,12 @@ COMMANDING: list[Operation] = [
     ingest.store_batch,
     operations.record_spend,
     operations.spent_today,
+    sets.default_set,
     sets.freeze,
+    alerting.review_run,
+    storage.keep_work,
+    storage.recall_work,
+    storage.save_run,
     sets.import_questions,
     sets.retire_questions,
     operations.count_failed,

@@ -8,7 +8,7 @@ from fastapi.staticfiles import StaticFiles
 
 from dashboards.access import Access
 from dashboards.api import api_router
-from dashboards.pages import golden, labeling, overview, sign_in
+from dashboards.pages import benchmarks, golden, labeling, overview, sign_in
 from monitor.errors import GroundwatchError
 from monitor.state import Monitor
 
@@ -42,7 +42,7 @@ def create_app(monitor: Monitor, command_token: str, serves_pages: bool) -> Fast
 
     app.include_router(api_router(monitor))
     if serves_pages:
-        for page in (overview, labeling, golden, sign_in):
+        for page in (overview, labeling, golden, benchmarks, sign_in):
             app.include_router(page.router, include_in_schema=False)
         app.mount("/static", StaticFiles(packages=[("dashboards", "static")]))
     return app

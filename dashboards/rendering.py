@@ -1,24 +1,12 @@
-"""Templates, and what every page needs from a request."""
+"""What every page needs from a request."""
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from dashboards.marking import VERDICT_SIGNS, mark_answer, mark_context
-from monitor.formatting import percent, two_places
+from dashboards.templating import templates
 from monitor.state import Monitor
-
-templates = Environment(
-    loader=PackageLoader("dashboards"),
-    autoescape=select_autoescape(),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-templates.filters |= {"score": two_places, "percent": percent, "number": "{:,}".format}
-templates.globals |= {"mark_answer": mark_answer, "mark_context": mark_context, "signs": VERDICT_SIGNS}
 
 
 def _monitor(request: Request) -> Monitor:
@@ -42,3 +30,7 @@ def render(request: Request, template: str, **values: object) -> str:
         zone=settings.timezone,
         **values,
     )
+
+
+def svg(image: str) -> Response:
+    return Response(image, media_type="image/svg+xml")

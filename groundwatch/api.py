@@ -1,15 +1,13 @@
 """The public Python API. Nothing here stores anything."""
 
-import json
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from pydantic_core import to_jsonable_python
-
 from groundwatch.scoring import score_records
 from monitor.errors import GroundwatchError
+from monitor.events.envelope import encode_objects
 from monitor.events.reader import EventReader
 from monitor.judges.build import build_judge
 from monitor.judges.judge import Judge
@@ -47,18 +45,10 @@ def score_many(
     raise GroundwatchError.
     """
     settings = load_settings(Path(config) if config else None, {"judge.kind": judge})
-    records = (
-        (number, json.dumps(dict(turn), default=_plain).encode(), time.time())
-        for number, turn in enumerate(turns, 1)
-    )
+    records = ((number, encode_objects(dict(turn)), time.time()) for number, turn in enumerate(turns, 1))
     return list(score_records(_judge(settings.judge), EventReader(settings), "turn", records))
 
 
 @cache
 def _judge(settings: JudgeSettings) -> Judge:
     return build_judge(settings, RunLedger())
-
-
-def _plain(value: object) -> object:
-    """NumPy arrays and scalars, pydantic models, dataclasses, dates and plain objects."""
-    return value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value, fallback=vars)

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from groundwatch.commands import golden, labeling, listing, running, scoring
+from groundwatch.commands import benchmarking, golden, labeling, listing, running, scoring
 from groundwatch.commands.options import config_option
 from groundwatch.terminal import printable, set_up_logging
 from monitor.errors import GroundwatchError
@@ -26,7 +26,7 @@ def _accept_config(command: click.Command) -> None:
         _accept_config(subcommand)
 
 
-for _module in (running, scoring, listing, labeling, golden):
+for _module in (running, scoring, listing, labeling, golden, benchmarking):
     for _command in _module.COMMANDS:
         groundwatch.add_command(_command)
 _accept_config(groundwatch)

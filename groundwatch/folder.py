@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from monitor.clock import SystemClock
 from monitor.errors import GroundwatchError, UsageError
-from monitor.operations import Caller, P, R
+from monitor.operations import Caller, P, R, local_caller
 from monitor.settings.schema import Settings
 from monitor.state import Monitor
 
@@ -78,9 +78,10 @@ def advertising(folder: Path, advert: Advert) -> Iterator[None]:
 
 
 def caller_of(owner: Monitor | Advert) -> Caller:
+    if isinstance(owner, Monitor):
+        return local_caller(owner)
+
     def call(operation: Callable[Concatenate[Monitor, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        if isinstance(owner, Monitor):
-            return operation(owner, *args, **kwargs)
         signature = inspect.signature(operation)
         _, *arguments = signature.bind(None, *args, **kwargs).arguments.items()
         result: R = TypeAdapter(signature.return_annotation).validate_json(

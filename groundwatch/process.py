@@ -7,11 +7,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from consumers.judging import JudgeWorkers
 from dashboards.server import serving
 from groundwatch.folder import Advert, advertising, caller_of, reach
 from monitor.judges.build import build_judge
+from monitor.judges.judge import Judge
 from monitor.operations import Caller
 from monitor.settings.schema import Settings
 from monitor.state import Monitor
@@ -63,9 +65,15 @@ class Threads:
         self.raise_failure()
 
 
+class Running(NamedTuple):
+    threads: Threads
+    judge: Judge
+    pages: str | None
+
+
 @contextmanager
-def running(monitor: Monitor, command: str, pages: bool) -> Iterator[tuple[Threads, str | None]]:
-    """Judges pending turns and answers other commands. Also gives the address of the pages."""
+def running(monitor: Monitor, command: str, pages: bool) -> Iterator[Running]:
+    """Judges pending turns and answers other commands."""
     judge = build_judge(monitor.settings.judge, monitor.store.spend)
     monitor.activity.judge = judge.name
     token = secrets.token_urlsafe(32)
@@ -76,7 +84,7 @@ def running(monitor: Monitor, command: str, pages: bool) -> Iterator[tuple[Threa
         stack.enter_context(advertising(monitor.settings.data_dir, advert))
         for loop in JudgeWorkers(monitor, judge, threads.stop).loops():
             threads.start(loop)
-        yield threads, addresses.pages
+        yield Running(threads, judge, addresses.pages)
 
 
 @contextmanager
@@ -86,7 +94,7 @@ def judging_owner(settings: Settings, command: str, notify: bool = False) -> Ite
         owner = stack.enter_context(reach(settings, accept=lambda advert: advert.command in ("run", "demo")))
         if isinstance(owner, Monitor):
             owner.activity.notify = notify
-            threads, _ = stack.enter_context(running(owner, command, pages=False))
+            threads = stack.enter_context(running(owner, command, pages=False)).threads
         else:
             log.info("The running service does the judging, with its own settings.")
             threads = Threads()

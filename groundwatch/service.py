@@ -17,6 +17,7 @@ from groundwatch.process import Threads, running
 from monitor.alerts.closing import close_due_days
 from monitor.alerts.outbox import deliver
 from monitor.alerts.slack import slack_notifier
+from monitor.benchmark.scheduled import run_due_jobs
 from monitor.errors import UsageError
 from monitor.events.reader import EventReader
 from monitor.ingest import store_batch
@@ -44,7 +45,7 @@ def run_service(settings: Settings) -> None:
             closing(
                 KafkaSource(kafka, kafka.topics, monitor.clock, monitor.activity.note_progress)
             ) as source,
-            running(monitor, "run", pages=True) as (threads, address),
+            running(monitor, "run", pages=True) as (threads, judge, address),
         ):
             jobs: list[Job] = [
                 (partial(close_due_days, monitor), 2),
@@ -52,6 +53,7 @@ def run_service(settings: Settings) -> None:
                 (partial(fetch_rated_turns, caller_of(monitor), source, reader), 1),
                 (partial(refill_queue, monitor), 5),
                 (partial(prune_index, monitor), 3600),
+                (partial(run_due_jobs, monitor, judge, threads.stop), 5),
             ]
             with scheduled(threads, jobs):
                 threads.stop_on_signals()

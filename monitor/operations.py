@@ -28,6 +28,13 @@ class Caller(Protocol):
     ) -> R: ...
 
 
+def local_caller(monitor: Monitor) -> Caller:
+    def call(operation: Callable[Concatenate[Monitor, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return operation(monitor, *args, **kwargs)
+
+    return call
+
+
 class Backlog(BaseModel):
     pending: int
     outage: str | None
@@ -38,14 +45,14 @@ class UnreadableMessages(BaseModel):
     excerpts: list[Excerpt]
 
 
-def list_alerts(monitor: Monitor) -> list[StoredAlert]:
-    """Every alert, by event time."""
-    return monitor.store.alerts.all()
+def list_alerts(monitor: Monitor, notices: bool = False) -> list[StoredAlert]:
+    """Every alert, by event time. Notices are weekly reports and the ends of incidents."""
+    return [alert for alert in monitor.store.alerts.all() if notices or not alert.notice]
 
 
 def worst_answers(monitor: Monitor, day: dt.date, count: int = 10) -> list[JudgedTurn]:
     """The lowest-scoring sampled answers of a day."""
-    return monitor.store.turns.worst(day, count)
+    return monitor.store.turns.worst(day, day, count)
 
 
 def unreadable_messages(monitor: Monitor, since: dt.date) -> UnreadableMessages:

@@ -22,5 +22,5 @@ def one_day(request: Request, monitor: Owner, day: date) -> Response:
         "day.html",
         day=day,
         days=daily_figures(monitor, day, day),
-        worst=monitor.store.turns.worst(day, 20),
+        worst=monitor.store.turns.worst(day, day, 20),
     )

@@ -47,11 +47,12 @@ def daily(as_json: bool, since: date | None, tag: str | None) -> None:
 
 @click.command()
 @options.as_json
-def alerts(as_json: bool) -> None:
+@click.option("--all", "notices", is_flag=True, help="Also weekly reports and the ends of incidents.")
+def alerts(as_json: bool, notices: bool) -> None:
     """List alerts and the state of their delivery."""
     from monitor.operations import list_alerts
 
-    found = options.caller()(list_alerts)
+    found = options.caller()(list_alerts, notices)
     if as_json:
         print_json([alert.model_dump(exclude={"key", "digest", "due_at", "message_id"}) for alert in found])
         return

@@ -6,14 +6,17 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
+from dashboards.reports import report_html
 from groundwatch.commands.listing import print_days
 from groundwatch.demo import traffic
+from groundwatch.demo.assistant import run_benchmarks
 from groundwatch.folder import caller_of, reach
 from groundwatch.process import running
 from groundwatch.replaying import replay_file
 from monitor.errors import UsageError
 from monitor.figures import daily_figures
 from monitor.replay import claim_folder
+from monitor.report.weekly import weekly_report
 from monitor.settings.schema import JudgeSettings, Settings
 from monitor.state import Monitor
 from monitor.store.store import FILE_NAME
@@ -32,7 +35,7 @@ def run_demo(own: Settings, serve: bool) -> None:
         claim_folder(monitor, "demo")
         monitor.activity.notify = False
         with (
-            running(monitor, "demo", pages=serve) as (threads, address),
+            running(monitor, "demo", pages=serve) as (threads, judge, address),
             tempfile.TemporaryDirectory() as scratch,
         ):
             log.info(
@@ -45,10 +48,15 @@ def run_demo(own: Settings, serve: bool) -> None:
                     json.dumps(event) + "\n" for event in traffic.events(start, monitor.clock.now())
                 )
             replay_file(settings, caller_of(monitor), threads, file, notify=False)
+            log.info("Benchmarking it on its golden questions, a week apart.")
+            run_benchmarks(monitor, judge)
             print_days(daily_figures(monitor))
             print("\nOn-call would have heard:")
             for alert in monitor.store.alerts.all():
                 print(f"\n{alert.at:%Y-%m-%d %H:%M}  {alert.title}", *alert.lines, sep="\n    ", flush=True)
+            report = settings.data_dir / "report.html"
+            report.write_text(report_html(weekly_report(monitor)), encoding="utf-8")
+            print(f"\nThe product owner's weekly report: {report}", flush=True)
             log.info("\nTo try other commands on this data, set GROUNDWATCH_DATA_DIR=%s", settings.data_dir)
             if serve:
                 log.info("The dashboard is at %s (Ctrl-C stops it)", address)

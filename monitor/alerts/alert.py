@@ -25,6 +25,8 @@ class Alert(BaseModel):
     #: The page with the evidence, below `public_url`.
     path: str | None = None
     day: date | None = None
+    #: News rather than an alarm, such as the weekly report or the end of an incident.
+    notice: bool = False
     #: Alerts that share a digest go out as one message.
     digest: str | None = None
 

@@ -140,7 +140,7 @@ def _days_before(monitor: Monitor, figures: DayFigures) -> list[str]:
 
 
 def _worst(monitor: Monitor, figures: DayFigures) -> list[str]:
-    worst = monitor.store.turns.worst(figures.date, WORST_SHOWN)
+    worst = monitor.store.turns.worst(figures.date, figures.date, WORST_SHOWN)
     lines = []
     if monitor.settings.alerts.include_text:
         lines += [

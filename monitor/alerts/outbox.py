@@ -27,7 +27,7 @@ class Notifier(Protocol):
 
 def raise_alert(monitor: Monitor, alert: Alert, notify: bool = True) -> None:
     if monitor.store.alerts.add(alert, "pending" if notify else "logged", monitor.clock.now()):
-        log.warning("Alert: %s", alert.title)
+        log.log(logging.INFO if alert.notice else logging.WARNING, "%s", alert.title)
 
 
 def deliver(monitor: Monitor, notifier: Notifier | None) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import jmespath
 import msgspec
 from jmespath.exceptions import JMESPathError
+from pydantic_core import to_jsonable_python
 
 from monitor.events.model import Unreadable
 from monitor.settings.schema import MappingSettings
@@ -77,12 +78,16 @@ def _as_strict_json(payload: bytes) -> bytes:
         if isinstance(error, UnicodeDecodeError):
             raise Unreadable("not_utf8", "the message is not UTF-8 text; send or save it as UTF-8") from None
         raise Unreadable("not_json", f"not valid JSON: {str(error).replace('line 1 ', '')}") from None
-    return encode_leniently(value)
-
-
-def encode_leniently(value: object) -> bytes:
-    """Strict JSON, with null for NaN and U+FFFD for a lone surrogate."""
     whole = (
         json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     )
     return msgspec.json.encode(json.loads(whole))
+
+
+def encode_objects(value: object) -> bytes:
+    """JSON of what Python programs hand over: NumPy arrays, pydantic models, dataclasses, dates, plain objects."""
+
+    def plain(inner: object) -> object:
+        return inner.tolist() if hasattr(inner, "tolist") else to_jsonable_python(inner, fallback=vars)
+
+    return json.dumps(value, default=plain).encode()

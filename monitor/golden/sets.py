@@ -115,6 +115,11 @@ def golden_set(monitor: Monitor, name: str) -> GoldenSet:
     raise UsageError(f"There is no golden version or file {name!r}. Versions: {known}.")
 
 
+def default_set(monitor: Monitor, name: str) -> GoldenSet:
+    """The named set; but until a version is frozen, "latest" is the working set."""
+    return golden_set(monitor, WORKING if name == LATEST and not golden_versions(monitor) else name)
+
+
 def differences(old: GoldenSet, new: GoldenSet) -> list[Difference]:
     before, after = ({question.id: question for question in each.questions} for each in (old, new))
     found = []

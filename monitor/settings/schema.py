@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     Field,
     IPvAnyNetwork,
+    JsonValue,
     SecretStr,
     model_validator,
 )
@@ -40,6 +41,14 @@ def _compiles(expression: str) -> str:
     return expression
 
 
+def _is_schedule(line: str) -> str:
+    from monitor.schedule import trigger_of  # APScheduler is slow to import, and the default needs no check
+
+    trigger_of(line)
+    return line
+
+
+Schedule = Annotated[str, AfterValidator(_is_schedule)]
 Names = Annotated[list[str], BeforeValidator(_split_commas)]
 Expression = Annotated[str, AfterValidator(_compiles)]
 Location = Annotated[Path, AfterValidator(Path.expanduser)]
@@ -158,6 +167,41 @@ class QueueSettings(Section):
     lease_minutes: float = Field(15, gt=0)
 
 
+class AssistantSettings(Section):
+    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    callable: Annotated[str, Field(pattern=r"^[\w.]+:[\w.]+$")] | None = None
+    answers: Location | None = None
+    method: Literal["POST", "GET"] = "POST"
+    headers: Annotated[dict[str, SecretStr], BeforeValidator(_split_pairs)] = {}
+    body: dict[str, JsonValue] = {"question": "{question}"}
+    answer: Expression | None = None
+    contexts: Expression | None = None
+    versions: Expression | None = None
+    labels: Annotated[dict[str, str], BeforeValidator(_split_pairs)] = {}
+    timeout_seconds: float = Field(60, gt=0)
+    concurrency: int = Field(4, ge=1, le=256)
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if sum(map(bool, (self.url, self.callable, self.answers))) > 1:
+            raise ValueError("set only one of url, callable and answers")
+        return self
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.url or self.callable or self.answers)
+
+
+class BenchmarkSettings(Section):
+    schedule: Schedule = "0 6 * * mon"
+    report_schedule: Schedule = "0 8 * * mon"
+    golden: str = "latest"
+    metric_drop: Share = 0.05
+    slice_drop: Share = 0.05
+    min_recall: float = Field(0.8, ge=0, le=1)
+    min_faithfulness: float = Field(0.9, ge=0, le=1)
+
+
 class WebSettings(Section):
     host: str = "127.0.0.1"
     port: int = Field(8787, ge=0, le=65535)
@@ -175,6 +219,7 @@ class Settings(Section):
     threshold: Share = 0.7
     timezone: ZoneInfo = ZoneInfo("UTC")
     public_url: Url | None = None
+    release_tags: Names = ["prompt_version", "model", "version", "release", "commit", "index"]
     log_format: Literal["text", "json"] = "text"
     kafka: KafkaSettings = KafkaSettings()
     mapping: MappingSettings = MappingSettings()
@@ -183,6 +228,8 @@ class Settings(Section):
     slack: SlackSettings = SlackSettings()
     feedback: FeedbackSettings = FeedbackSettings()
     queue: QueueSettings = QueueSettings()
+    assistant: AssistantSettings = AssistantSettings()
+    benchmark: BenchmarkSettings = BenchmarkSettings()
     web: WebSettings = WebSettings()
 
     @property

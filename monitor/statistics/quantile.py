@@ -1,10 +1,11 @@
-"""The tenth percentile and its interval, for scores that come in correlated clusters."""
+"""The tenth percentile and the mean, with intervals, for scores that come in correlated clusters."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc
+from scipy.special import betainc, stdtrit
 
 from monitor.statistics.estimate import Estimate
 
@@ -37,6 +38,19 @@ def p10_with_interval(scores: NDArray[np.float64], conversations: NDArray[Any]) 
         if too_many:
             return Estimate(value, value if low is None else low, float(candidate))
     return Estimate(value, value if low is None else low, 1.0)
+
+
+def mean_with_interval(scores: NDArray[np.float64], conversations: NDArray[Any]) -> Estimate:
+    """A t interval whose unit is the conversation."""
+    mean = math.fsum(scores.tolist()) / len(scores)
+    residuals = np.bincount(np.unique(conversations, return_inverse=True)[1], weights=scores - mean)
+    count = len(residuals)
+    spread = math.sqrt((residuals**2).sum() * count / max(count - 1, 1)) / len(scores)
+    margin = stdtrit(count - 1, 1 - TAIL) * spread if count > 1 else 1
+    # Rounded, so that the order in which scores were stored leaves no trace.
+    return Estimate(
+        *(round(float(value), 9) for value in (mean, max(0, mean - margin), min(1, mean + margin)))
+    )
 
 
 def effective_size(hits: NDArray[Any], sizes: NDArray[Any]) -> float:

@@ -11,6 +11,10 @@ IN_PERIOD = "happened_at >= $start AND happened_at < $stop"
 # Samples nest, so the turns under the period's lowest rate are one uniform sample of it.
 IN_SAMPLE = f"""{IN_PERIOD} AND point < sample_rate
                 AND point < (SELECT min(sample_rate) FROM turns WHERE {IN_PERIOD})"""
+IN_SLICE = f"{IN_SAMPLE} AND ($name IS NULL OR tags[$name::VARCHAR] = $value)"
+MOST_VALUES = 100
+#: A tag's name and value.
+Tag = tuple[str, str]
 
 
 class Day(NamedTuple):
@@ -33,12 +37,16 @@ class Days:
         return {"start": self._calendar.start_of(first), "stop": self._calendar.end_of(last or first)}
 
     def touch(self, moments: Iterable[datetime]) -> None:
-        now = self._clock.now()
-        self._db.write_rows(
-            """INSERT INTO days (day, first_seen_at, changed_at) {rows}
-               ON CONFLICT DO UPDATE SET figures = NULL, changed_at = excluded.changed_at""",
-            [(day, now, now) for day in {self._calendar.day_of(moment) for moment in moments}],
-        )
+        now, days = self._clock.now(), {self._calendar.day_of(moment) for moment in moments}
+        if days:
+            self._db.write_rows(
+                """INSERT INTO days (day, first_seen_at, changed_at) {rows}
+                   ON CONFLICT DO UPDATE SET figures = NULL, changed_at = excluded.changed_at""",
+                [(day, now, now) for day in days],
+            )
+            self._db.write(
+                "DELETE FROM period_figures WHERE first <= ? AND last >= ?", [max(days), min(days)]
+            )
 
     def adopt(self, basis: str) -> None:
         """Drops the cached figures if what they were computed with (zone, threshold, code) has changed."""
@@ -46,7 +54,7 @@ class Days:
             return
         now = self._clock.now()
         with self._db.transaction():
-            self._db.write("UPDATE days SET figures = NULL")
+            self._db.write("UPDATE days SET figures = NULL; DELETE FROM period_figures")
             self._db.write(
                 """INSERT OR IGNORE INTO days (day, first_seen_at)
                    SELECT DISTINCT timezone(?, slot)::DATE, ? FROM traffic""",
@@ -74,6 +82,14 @@ class Days:
     def cache(self, day: date, figures: str) -> None:
         self._db.write("UPDATE days SET figures = ? WHERE day = ?", [figures, day])
 
+    def cached_period(self, first: date, last: date) -> str | None:
+        sql = "SELECT figures FROM period_figures WHERE first = ? AND last = ?"
+        figures: str | None = self._db.value(sql, [first, last])
+        return figures
+
+    def cache_period(self, first: date, last: date, figures: str) -> None:
+        self._db.write("INSERT OR REPLACE INTO period_figures VALUES (?, ?, ?)", [first, last, figures])
+
     def close(self, day: date, *, fully_read: bool, settled: bool, breach_reported: bool) -> None:
         now = self._clock.now()
         self._db.write(
@@ -85,11 +101,9 @@ class Days:
     def reopen_from(self, day: date) -> None:
         self._db.write("UPDATE days SET closed_at = NULL, breach_reported = false WHERE day >= ?", [day])
 
-    def sample(self, first: date, last: date | None = None, tag: str | None = None) -> list[dict[str, Any]]:
-        """Counts and scores of the sampled turns: one group, or one for each value of `tag`."""
-        return self._db.records(
-            f"""SELECT CASE WHEN $tag IS NOT NULL THEN tags[$tag::VARCHAR] END AS value,
-                    min(sample_rate) AS sample_rate,
+    def counts(self, first: date, last: date, tag: Tag | None = None) -> dict[str, Any]:
+        [counts] = self._db.records(
+            f"""SELECT min(sample_rate) AS sample_rate,
                     count(*) AS sampled,
                     count(*) FILTER (status = 'no_claims') AS no_claims,
                     count(*) FILTER (status = 'no_context') AS no_context,
@@ -97,17 +111,42 @@ class Days:
                     count(*) FILTER (status IS NULL) AS pending,
                     count(*) FILTER (route LIKE 'audit%') AS audited,
                     count(*) FILTER (route = 'audit_disagreed') AS audit_disagreed,
-                    coalesce(list(DISTINCT judge ORDER BY judge) FILTER (judge IS NOT NULL), []) AS judges,
-                    coalesce(list(faithfulness) FILTER (status = 'scored'), []) AS scores,
-                    -- A conversation's point is a hash of its id.
-                    coalesce(list(point) FILTER (status = 'scored'), []) AS conversations
-                FROM turns WHERE {IN_SAMPLE} AND ($tag IS NULL OR value IS NOT NULL)
-                GROUP BY value ORDER BY sampled DESC, value LIMIT 100""",
-            self.bounds(first, last) | {"tag": tag},
+                    list_sort(coalesce(list(DISTINCT judge) FILTER (judge IS NOT NULL), [])) AS judges
+                FROM turns WHERE {IN_SLICE}""",
+            self.slice_of(first, last, tag),
+        )
+        return counts
+
+    def scores(self, first: date, last: date, tag: Tag | None = None) -> tuple[Any, Any]:
+        """Arrays of faithfulness, and of conversations (by their point, which is a hash of their id)."""
+        sql = f"SELECT faithfulness, point FROM turns WHERE {IN_SLICE} AND status = 'scored'"
+        columns = self._db.cursor.execute(sql, self.slice_of(first, last, tag)).fetchnumpy()
+        return columns["faithfulness"], columns["point"]
+
+    def slice_of(self, first: date, last: date, tag: Tag | None) -> dict[str, object]:
+        name, value = tag or (None, None)
+        return self.bounds(first, last) | {"name": name, "value": value}
+
+    def tag_values(self, first: date, last: date, name: str, least_share: float = 0) -> list[str]:
+        """The commonest first."""
+        return self._db.column(
+            f"""SELECT tags[$name::VARCHAR] AS value FROM turns WHERE {IN_SAMPLE} AND value IS NOT NULL GROUP BY value
+                QUALIFY count(*) >= $least * sum(count(*)) OVER () ORDER BY count(*) DESC, value LIMIT {MOST_VALUES}""",
+            self.bounds(first, last) | {"name": name, "least": least_share},
         )
 
-    def tag_names(self, first: date, last: date | None = None) -> list[str]:
-        return self._db.column(
-            f"SELECT DISTINCT unnest(map_keys(tags)) AS name FROM turns WHERE {IN_PERIOD} ORDER BY name",
-            self.bounds(first, last),
+    def tag_names(self, first: date, last: date) -> list[str]:
+        sql = f"SELECT DISTINCT unnest(map_keys(tags)) FROM turns WHERE {IN_PERIOD}"
+        return self._db.column(sql, self.bounds(first, last))
+
+    def slices(self, first: date, last: date, threshold: float) -> list[dict[str, Any]]:
+        """A row for each tag value, the highest share under the threshold first. Tags such as ids are left out."""
+        return self._db.records(
+            f"""SELECT tag, value, count(*) AS scored, avg((faithfulness < $threshold)::INT) AS share_under,
+                    avg(faithfulness) AS mean
+                FROM (SELECT unnest(map_keys(tags)) AS tag, unnest(map_values(tags)) AS value, faithfulness
+                      FROM turns WHERE {IN_SAMPLE} AND status = 'scored')
+                GROUP BY tag, value QUALIFY count(*) OVER (PARTITION BY tag) <= {MOST_VALUES}
+                ORDER BY share_under DESC, scored DESC, tag, value""",
+            self.bounds(first, last) | {"threshold": threshold},
         )

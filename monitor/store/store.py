@@ -9,6 +9,7 @@ from monitor.store.feedback import Ratings
 from monitor.store.golden import Golden
 from monitor.store.labels import Labels
 from monitor.store.queue import Queue
+from monitor.store.runs import Runs
 from monitor.store.spend import Spend
 from monitor.store.traffic import Traffic
 from monitor.store.turns import Turns
@@ -30,7 +31,10 @@ class Store:
         self.queue = Queue(database, self.days)
         self.labels = Labels(database)
         self.golden = Golden(database)
-        self.days.adopt(f"{settings.timezone.key} {settings.threshold} {len(MIGRATIONS)}")
+        self.runs = Runs(database)
+        self.days.adopt(
+            f"{settings.timezone.key} {settings.threshold} {settings.release_tags} {len(MIGRATIONS)}"
+        )
 
     def close(self) -> None:
         self.database.close()

@@ -12,7 +12,7 @@ from monitor.events.model import Turn
 from monitor.judges.score import Score
 from monitor.sampling import point_of
 from monitor.store.database import Database
-from monitor.store.days import IN_SAMPLE, Days
+from monitor.store.days import IN_SLICE, Days, Tag
 
 
 class JudgedTurn(BaseModel):
@@ -133,14 +133,12 @@ class Turns:
         }
         return [found[turn_id] for turn_id in ids if turn_id in found]
 
-    def worst(self, day: date, count: int, tag: tuple[str, str] | None = None) -> list[JudgedTurn]:
-        name, value = tag or (None, None)
+    def worst(self, first: date, last: date, count: int, tag: Tag | None = None) -> list[JudgedTurn]:
         return self.get(
             self._db.column(
-                f"""SELECT id FROM turns WHERE {IN_SAMPLE} AND faithfulness < 1
-                    AND ($name IS NULL OR tags[$name::VARCHAR] = $value)
+                f"""SELECT id FROM turns WHERE {IN_SLICE} AND faithfulness < 1
                     ORDER BY faithfulness, point, id LIMIT $count""",
-                self._days.bounds(day) | {"count": count, "name": name, "value": value},
+                self._days.slice_of(first, last, tag) | {"count": count},
             )
         )
 

@@ -9,6 +9,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+SENTENCE = r"\w[^.!?]*\."
+
 
 class Received(NamedTuple):
     path: str
@@ -109,10 +111,30 @@ class Llm(Loopback):
 
     def respond(self, request):
         time.sleep(self.latency)
-        return self.reply(self.answer(data_of(request), request))(request)
+        data = data_of(request)
+        return self.reply(self.grading(data) if "key_facts" in data else self.findings(data))(request)
 
-    def answer(self, data, request):
-        sentences = data.get("claims") or re.findall(r"\w[^.!?]*\.", data["answer"])
+    def grading(self, data):
+        passages = data["passages"]
+        facts = [
+            {
+                "fact": fact,
+                "in_answer": "stated" if fact in data["answer"] else "missing",
+                "in_passages": fact in str(passages),
+            }
+            for fact in re.findall(SENTENCE, data["reference"] or "")
+        ]
+        return {
+            "refused": not re.search(SENTENCE, data["answer"]),
+            "relevance": "full",
+            "reference_facts": facts,
+            "key_facts_stated": [fact in data["answer"] for fact in data["key_facts"]],
+            "citations_hold": [False for _ in data["citations"]],
+            "useful_passages": [1],
+        }
+
+    def findings(self, data):
+        sentences = data.get("claims") or re.findall(SENTENCE, data["answer"])
         claims = [
             {"text": text, "quote": text, "verdict": "supported"}
             if any(text in passage for passage in data["passages"])
