@@ -1,6 +1,5 @@
 """Who may see the pages: Host and Origin checks, and sign-in."""
 
-import getpass
 import ipaddress
 import secrets
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from monitor.errors import UsageError
+from monitor.people import local_user
 from monitor.settings.schema import Settings
 
 TOKEN_COOKIE, NAME_COOKIE = "groundwatch_token", "groundwatch_name"
@@ -92,13 +92,6 @@ class Access:
 def require_command(request: Request) -> None:
     if not request.state.visitor.is_command:
         raise HTTPException(403, "Only the groundwatch command may do this.")
-
-
-def local_user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "local"
 
 
 def _same(given: str, secret: str) -> bool:

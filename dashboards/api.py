@@ -8,7 +8,8 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel, create_model
 
 from dashboards.access import require_command
-from monitor import figures, ingest, operations, replay
+from monitor import figures, ingest, operations, pipeline, replay
+from monitor.alerts import handling
 from monitor.benchmark import alerting, storage
 from monitor.golden import corpus, generate, health, sets
 from monitor.labeling import calibration, feedback, listing
@@ -26,6 +27,10 @@ READING: list[Operation] = [
     listing.list_labels,
     listing.list_queue,
     sets.golden_set,
+    pipeline.pipeline_status,
+    handling.list_incidents,
+    figures.period_figures,
+    figures.worst_slices,
     storage.get_run,
     storage.list_runs,
     weekly.weekly_report,
@@ -48,6 +53,9 @@ COMMANDING: list[Operation] = [
     operations.spent_today,
     sets.default_set,
     sets.freeze,
+    handling.resolve_incident,
+    handling.silence,
+    operations.export_parquet,
     alerting.review_run,
     storage.keep_work,
     storage.recall_work,

@@ -8,7 +8,8 @@ from fastapi.staticfiles import StaticFiles
 
 from dashboards.access import Access
 from dashboards.api import api_router
-from dashboards.pages import benchmarks, golden, labeling, overview, sign_in
+from dashboards.pages import benchmarks, golden, incidents, labeling, overview, probes, sign_in
+from dashboards.rendering import page
 from monitor.errors import GroundwatchError
 from monitor.state import Monitor
 
@@ -37,12 +38,14 @@ def create_app(monitor: Monitor, command_token: str, serves_pages: bool) -> Fast
         return response
 
     @app.exception_handler(GroundwatchError)
-    def explain(_: Request, error: GroundwatchError) -> Response:
+    def explain(request: Request, error: GroundwatchError) -> Response:
+        if "text/html" in request.headers.get("accept", ""):
+            return page(request, "problem.html", 400, message=str(error))
         return JSONResponse({"error": str(error), "exit_status": error.exit_status}, 400)
 
     app.include_router(api_router(monitor))
     if serves_pages:
-        for page in (overview, labeling, golden, benchmarks, sign_in):
-            app.include_router(page.router, include_in_schema=False)
+        for section in (overview, incidents, probes, labeling, golden, benchmarks, sign_in):
+            app.include_router(section.router, include_in_schema=False)
         app.mount("/static", StaticFiles(packages=[("dashboards", "static")]))
     return app

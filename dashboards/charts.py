@@ -88,7 +88,8 @@ def _draw(
             ha="right",
             size=8,
         )
-    axes.set(ylim=(-0.05, 1.05), xlim=(days[0] - 1, days[-1] + 1))
+    margin = max(1, (days[-1] - days[0]) / len(days) / 2)
+    axes.set(ylim=(-0.05, 1.05), xlim=(days[0] - margin, days[-1] + margin))
     ticks = days[:: -math.ceil(len(days) / (5 if narrow else 15))]
     axes.set_xticks(ticks, [f"{date.fromordinal(day):%d %b}" for day in ticks])
     axes.tick_params(length=0)

@@ -39,6 +39,7 @@ templates.filters |= {
     "number": "{:,}".format,
     "counted": counted,
     "md": markdown_text,
+    "local": lambda moment, zone: f"{moment.astimezone(zone):%a %d %b %H:%M}",
 }
 templates.globals |= {
     "mark_answer": mark_answer,

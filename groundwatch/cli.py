@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from groundwatch.commands import benchmarking, golden, labeling, listing, running, scoring
+from groundwatch.commands import benchmarking, data, golden, labeling, listing, on_call, running, scoring
 from groundwatch.commands.options import config_option
 from groundwatch.terminal import printable, set_up_logging
 from monitor.errors import GroundwatchError
@@ -26,7 +26,7 @@ def _accept_config(command: click.Command) -> None:
         _accept_config(subcommand)
 
 
-for _module in (running, scoring, listing, labeling, golden, benchmarking):
+for _module in (running, scoring, listing, labeling, golden, benchmarking, on_call, data):
     for _command in _module.COMMANDS:
         groundwatch.add_command(_command)
 _accept_config(groundwatch)

@@ -15,6 +15,8 @@ from consumers.source import ingest
 from groundwatch.folder import caller_of, reach
 from groundwatch.process import Threads, running
 from monitor.alerts.closing import close_due_days
+from monitor.alerts.health import check_health
+from monitor.alerts.heartbeat import send_heartbeat
 from monitor.alerts.outbox import deliver
 from monitor.alerts.slack import slack_notifier
 from monitor.benchmark.scheduled import run_due_jobs
@@ -42,9 +44,7 @@ def run_service(settings: Settings) -> None:
         claim_folder(monitor, "service")
         reader, kafka = EventReader(settings), settings.kafka
         with (
-            closing(
-                KafkaSource(kafka, kafka.topics, monitor.clock, monitor.activity.note_progress)
-            ) as source,
+            closing(KafkaSource(kafka, kafka.topics, monitor.clock, monitor.note_progress)) as source,
             running(monitor, "run", pages=True) as (threads, judge, address),
         ):
             jobs: list[Job] = [
@@ -53,6 +53,8 @@ def run_service(settings: Settings) -> None:
                 (partial(fetch_rated_turns, caller_of(monitor), source, reader), 1),
                 (partial(refill_queue, monitor), 5),
                 (partial(prune_index, monitor), 3600),
+                (partial(check_health, monitor), 5),
+                (partial(send_heartbeat, monitor), 60),
                 (partial(run_due_jobs, monitor, judge, threads.stop), 5),
             ]
             with scheduled(threads, jobs):

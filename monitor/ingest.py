@@ -33,7 +33,7 @@ def store_batch(monitor: Monitor, batch: Batch) -> list[Reject]:
         fresh = np.ones(len(positions), dtype=bool)
         for span in counted:
             fresh &= (positions < span.start) | (positions >= span.stop)
-        store.traffic.count_turns(np.array(batch.times)[fresh])
+        store.traffic.count_turns(np.array(batch.times)[fresh], now)
         store.feedback.index(
             batch.stream, np.array(batch.id_hashes, dtype=np.uint64)[fresh], positions[fresh], now
         )
@@ -48,6 +48,8 @@ def store_batch(monitor: Monitor, batch: Batch) -> list[Reject]:
                 )
         if batch.lost:
             raise_alert(monitor, health_messages.gap(monitor, batch))
+    if batch.times and not batch.stream.startswith(FILE_STREAM):
+        monitor.activity.last_turn_at = now
     if batch.turns:
         monitor.activity.new_work.set()
     return rejects

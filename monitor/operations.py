@@ -7,14 +7,17 @@ reach one through a `Caller`, and never know whether it ran in their own process
 import datetime as dt
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from monitor.alerts.alert import StoredAlert
 from monitor.judges.llm.budget import RunLedger
 from monitor.judges.score import Usage
 from monitor.state import Monitor
+from monitor.store.export import write_parquet
 from monitor.store.traffic import Excerpt
 from monitor.store.turns import JudgedTurn
 
@@ -94,3 +97,13 @@ def shared_budget(call: Caller) -> Iterator[RunLedger]:
     finally:
         if ledger.total.requests:
             call(record_spend, ledger.total)
+
+
+def export_parquet(monitor: Monitor, folder: Path, since: dt.date | None) -> list[str]:
+    """Writes a file for each table into `folder`. Returns their names."""
+    from monitor.figures import daily_figures
+
+    days = to_json(daily_figures(monitor, since)).decode()
+    return write_parquet(
+        monitor.store.database, folder, monitor.calendar.start_of(since or dt.date(1970, 1, 2)), days
+    )

@@ -18,6 +18,10 @@ class Activity:
     read_up_to: datetime | None = None
     #: Messages in Kafka that are not read yet.
     lag: int = 0
+    kafka_answered_at: datetime | None = None
+    last_turn_at: datetime | None = None
+    #: When reading and judging were last both up to date.
+    caught_up_at: datetime | None = None
     #: A replay is under way until this moment, and will close its own days.
     replay_until: datetime | None = None
     #: False in a command that was not asked to send alerts.
@@ -28,10 +32,6 @@ class Activity:
     judge_outage: str | None = None
     new_work: threading.Event = field(default_factory=threading.Event)
     sending: threading.Lock = field(default_factory=threading.Lock)
-
-    def note_progress(self, read_up_to: datetime | None, lag: int) -> None:
-        self.read_up_to = read_up_to or self.read_up_to
-        self.lag = lag
 
 
 class Monitor:
@@ -44,3 +44,8 @@ class Monitor:
 
     def today(self) -> date:
         return self.calendar.day_of(self.clock.now())
+
+    def note_progress(self, read_up_to: datetime | None, lag: int) -> None:
+        activity = self.activity
+        activity.read_up_to, activity.lag = read_up_to or activity.read_up_to, lag
+        activity.kafka_answered_at = self.clock.now()

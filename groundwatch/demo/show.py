@@ -38,6 +38,7 @@ def run_demo(own: Settings, serve: bool) -> None:
             running(monitor, "demo", pages=serve) as (threads, judge, address),
             tempfile.TemporaryDirectory() as scratch,
         ):
+            logging.getLogger("monitor.alerts").setLevel(logging.ERROR)  # they are printed below
             log.info(
                 "Sampling 1% of two weeks of a bicycle shop's assistant, and judging it on this machine."
             )

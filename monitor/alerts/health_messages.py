@@ -1,8 +1,26 @@
 """The words of the alerts about groundwatch's own pipeline."""
 
+from datetime import datetime
+
 from monitor.alerts.alert import Alert
 from monitor.events.batch import Batch
+from monitor.formatting import percent
 from monitor.state import Monitor
+
+_STATUS_WORDS = {
+    "failed": (
+        "turns that the judge fails on",
+        "Run `groundwatch check`, then `groundwatch rescore --failed`.",
+    ),
+    "no_context": (
+        "turns without contexts",
+        "The producer may have renamed the field. Run `groundwatch check`.",
+    ),
+    "no_claims": (
+        "refusals and empty answers",
+        "Check the latest prompt release, and whether retrieval finds anything.",
+    ),
+}
 
 
 def gap(monitor: Monitor, batch: Batch) -> Alert:
@@ -33,4 +51,22 @@ def cap_reached(monitor: Monitor) -> Alert:
             "Today is reported as incomplete unless they are judged in time.",
             "Raise judge.daily_cap_usd, lower sample_rate, or use the cascade judge.",
         ],
+    )
+
+
+def status_jump(status: str, usual: float | None, at: datetime) -> Alert:
+    what, advice = _STATUS_WORDS[status]
+    level = (
+        "Most turns have had this status from the start"
+        if usual is None
+        else f"The usual share is {percent(usual)}"
+    )
+    lines = [f"{level}. These turns have no score, so p10 does not show them.", advice]
+    return Alert(
+        key=f"{status}:{at.isoformat()}",
+        kind="health",
+        at=at,
+        level="confirmed",
+        title=f"A jump in {what} ({status})",
+        lines=lines,
     )

@@ -44,7 +44,7 @@ class SlackNotifier:
                 )
                 # A reply that should page is shown in the channel too.
                 if thread:
-                    message |= {"thread_ts": thread, "reply_broadcast": alert.level == "confirmed"}
+                    message |= {"thread_ts": thread, "reply_broadcast": alert.mentions}
                 return str(client.chat_postMessage(channel=self._slack.channel, **message)["ts"])
             assert self._slack.webhook_url
             url = self._slack.webhook_url.get_secret_value().strip()
@@ -61,7 +61,7 @@ class SlackNotifier:
         return None
 
     def _render(self, alert: Alert) -> dict[str, Any]:
-        mention = self._mention() if alert.level == "confirmed" else ""
+        mention = self._mention() if alert.mentions else ""
         link = (
             f"<{_escape(self._public_url + alert.path)}|See the evidence>"
             if self._public_url and alert.path

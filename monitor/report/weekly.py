@@ -143,6 +143,11 @@ def _give_verdict(report: Report, least_conversations: int) -> None:
     if bad_days:
         dates = ", ".join(f"{day.date:%a} {day.date.day} {day.date:%b}" for day in bad_days)
         report.verdict.append(f"The limit was passed on {counted(len(bad_days), 'day')}: {dates}.")
+        if report.worst_slices:
+            worst = report.worst_slices[0]
+            report.verdict[-1] += (
+                f" It was worst with {worst.tag[:40]}={worst.value[:60]} ({percent(worst.share_under)})."
+            )
     if gaps:
         report.verdict.append(f"The figures of {counted(len(gaps), 'day')} are incomplete.")
     unscored = week.sampled >= least_conversations and week.scored < week.sampled / 2

@@ -146,6 +146,11 @@ class AlertSettings(Section):
     wait_hours: float = Field(3, ge=0)
     min_conversations: int = Field(20, ge=1)
     include_text: bool = False
+    early_warning: bool = True
+    quiet_minutes: float = Field(60, gt=0)
+    lag_minutes: float = Field(15, gt=0)
+    backlog_minutes: float = Field(30, gt=0)
+    heartbeat_url: SecretStr | None = None
 
 
 class SlackSettings(Section):

@@ -18,8 +18,9 @@ class Alerts:
             if self.has(alert.key):
                 return False
             self._db.write(
-                "INSERT INTO alerts (key, happened_at, alert, delivery, due_at) VALUES (?, ?, ?, ?, ?)",
-                [alert.key, alert.at, alert.model_dump_json(), delivery, now],
+                """INSERT INTO alerts (key, happened_at, digest, incident, alert, delivery, due_at)
+                   VALUES (?, ?, ?, ?, ?, ?, ?)""",
+                [alert.key, alert.at, alert.digest, alert.incident, alert.model_dump_json(), delivery, now],
             )
         return True
 
@@ -38,6 +39,38 @@ class Alerts:
     def pending(self) -> list[StoredAlert]:
         return self._select("WHERE delivery = 'pending' ORDER BY id", [])
 
+    def undelivered(self) -> list[StoredAlert]:
+        return self._select("WHERE delivery = 'pending' OR held ORDER BY id", [])
+
+    def of_incident(self, incident: int) -> list[StoredAlert]:
+        return self._select("WHERE incident = ? ORDER BY happened_at, id", [incident])
+
+    def between(self, start: datetime, stop: datetime) -> list[StoredAlert]:
+        return self._select(
+            "WHERE happened_at >= ? AND happened_at < ? ORDER BY happened_at, id", [start, stop]
+        )
+
+    def thread_of(self, incident: int) -> str | None:
+        thread: str | None = self._db.value(
+            "SELECT arg_min(message_id, id) FROM alerts WHERE incident = ?", [incident]
+        )
+        return thread
+
+    def was_sent(self, incident: int | None) -> bool:
+        return bool(
+            self._db.value("SELECT 1 FROM alerts WHERE incident = ? AND delivery = 'sent'", [incident])
+        )
+
+    def hold(self, alert_id: int) -> None:
+        self._db.write("UPDATE alerts SET delivery = 'silenced', held = true WHERE id = ?", [alert_id])
+
+    def release(self, alert_id: int, send: bool, digest: str) -> None:
+        delivery = "pending" if send else "silenced"
+        self._db.write(
+            "UPDATE alerts SET held = false, delivery = ?, digest = ? WHERE id = ?",
+            [delivery, digest, alert_id],
+        )
+
     def record_delivery(
         self, ids: Sequence[int], delivery: Delivery, now: datetime, message_id: str | None
     ) -> None:
@@ -54,5 +87,5 @@ class Alerts:
         )
 
     def _select(self, clause: str, parameters: Sequence[object]) -> list[StoredAlert]:
-        rows = self._db.records(f"SELECT * EXCLUDE (key, happened_at) FROM alerts {clause}", parameters)
-        return [StoredAlert(**json.loads(row.pop("alert")), **row) for row in rows]
+        rows = self._db.records(f"SELECT * EXCLUDE (key, happened_at, held) FROM alerts {clause}", parameters)
+        return [StoredAlert(**json.loads(row.pop("alert")) | row) for row in rows]

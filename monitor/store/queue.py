@@ -169,10 +169,11 @@ class Queue:
             self._hold(bundle, holder, until)
 
     def held_by(self, holder: str) -> list[dict[str, Any]]:
-        """A lapsed hold counts until someone else takes the item."""
+        """The worst answer first, since it stands for its repeats. A lapsed hold counts until another takes it."""
         return self._db.records(
-            """SELECT turn_id, reason, proposal FROM queue WHERE holder = ? AND closed_by IS NULL
-               ORDER BY reason <> 'thumbs_down', happened_at DESC, turn_id""",
+            """SELECT turn_id, reason, proposal FROM queue LEFT JOIN turns ON id = turn_id
+               WHERE holder = ? AND closed_by IS NULL
+               ORDER BY reason <> 'thumbs_down', faithfulness, queue.happened_at DESC, turn_id""",
             [holder],
         )
 

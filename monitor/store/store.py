@@ -7,12 +7,14 @@ from monitor.store.database import MIGRATIONS, Database
 from monitor.store.days import Days
 from monitor.store.feedback import Ratings
 from monitor.store.golden import Golden
+from monitor.store.incidents import Incidents
 from monitor.store.labels import Labels
 from monitor.store.queue import Queue
 from monitor.store.runs import Runs
 from monitor.store.spend import Spend
 from monitor.store.traffic import Traffic
 from monitor.store.turns import Turns
+from monitor.store.watch import WatchLog
 
 FILE_NAME = "groundwatch.duckdb"
 
@@ -32,6 +34,8 @@ class Store:
         self.labels = Labels(database)
         self.golden = Golden(database)
         self.runs = Runs(database)
+        self.watch = WatchLog(database)
+        self.incidents = Incidents(database)
         self.days.adopt(
             f"{settings.timezone.key} {settings.threshold} {settings.release_tags} {len(MIGRATIONS)}"
         )

@@ -45,13 +45,19 @@ class Traffic:
         self._db.write("INSERT INTO read_spans VALUES (?, ?, ?)", [stream, min(edges), max(edges)])
         return [range(*span) for span in touching]
 
-    def count_turns(self, times: "NDArray[np.float64]") -> None:
+    def count_turns(self, times: "NDArray[np.float64]", now: datetime) -> None:
+        if not len(times):
+            return
         counts = {
             _slot_start(slot): count for slot, count in Counter((times // SLOT_SECONDS).tolist()).items()
         }
         self._db.write_rows(
             "INSERT INTO traffic {rows} ON CONFLICT DO UPDATE SET turns = turns + excluded.turns",
             list(counts.items()),
+        )
+        self._db.write(
+            "INSERT INTO arrivals VALUES (?, ?) ON CONFLICT DO UPDATE SET turns = turns + excluded.turns",
+            [_slot_start(now.timestamp() // SLOT_SECONDS), len(times)],
         )
         self._days.touch(counts)
 
@@ -88,6 +94,15 @@ class Traffic:
         return int(
             self._db.value("SELECT sum(turns) FROM traffic WHERE slot >= ? AND slot < ?", [start, stop]) or 0
         )
+
+    def arrivals_between(self, start: datetime, stop: datetime) -> int:
+        return int(
+            self._db.value("SELECT sum(turns) FROM arrivals WHERE slot >= ? AND slot < ?", [start, stop]) or 0
+        )
+
+    def first_arrival(self) -> datetime | None:
+        first: datetime | None = self._db.value("SELECT min(slot) FROM arrivals")
+        return first
 
     def rejects_between(self, start: datetime, stop: datetime) -> dict[str, int]:
         return dict(

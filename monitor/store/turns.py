@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from datetime import date, datetime
+from typing import NamedTuple
 
 from pydantic import BaseModel
 from xxhash import xxh3_64_intdigest
@@ -18,6 +19,11 @@ from monitor.store.days import IN_SLICE, Days, Tag
 class JudgedTurn(BaseModel):
     turn: Turn
     score: Score | None
+
+
+class Waiting(NamedTuple):
+    happened_at: datetime
+    queued_at: datetime
 
 
 class Turns:
@@ -83,6 +89,11 @@ class Turns:
                     if score.status != "failed" or score.id not in usable
                 ],
             )
+            self._db.write(
+                """INSERT OR IGNORE INTO unwatched SELECT turn_id, happened_at FROM pending
+                   WHERE turn_id IN ? AND sampled AND queued_at IS NOT NULL""",
+                [ids],
+            )
             self._days.touch(
                 self._db.column("DELETE FROM pending WHERE turn_id IN ? RETURNING happened_at", [ids])
             )
@@ -95,7 +106,7 @@ class Turns:
             parameters = {"only_failed": only_failed, "since": since and self._calendar.start_of(since)}
             self._db.write(
                 f"""INSERT OR IGNORE INTO pending
-                    SELECT id, happened_at, point, point < coalesce(sample_rate, 0) {chosen}""",
+                    SELECT id, happened_at, point, point < coalesce(sample_rate, 0), NULL {chosen}""",
                 parameters,
             )
             return int(self._db.value(f"SELECT count(*) {chosen}", parameters))
@@ -109,6 +120,13 @@ class Turns:
 
     def backlog(self) -> int:
         return int(self._db.value("SELECT count(*) FROM pending"))
+
+    def oldest_waiting(self) -> Waiting | None:
+        """Of the sampled turns that have never been judged."""
+        [row] = self._db.rows(
+            "SELECT min(happened_at), min(queued_at) FROM pending WHERE sampled AND queued_at IS NOT NULL"
+        )
+        return Waiting(*row) if row[0] else None
 
     def awaits_judge(self, day: date) -> bool:
         return bool(
@@ -134,11 +152,17 @@ class Turns:
         return [found[turn_id] for turn_id in ids if turn_id in found]
 
     def worst(self, first: date, last: date, count: int, tag: Tag | None = None) -> list[JudgedTurn]:
+        return self.worst_between(self._calendar.start_of(first), self._calendar.end_of(last), count, tag)
+
+    def worst_between(
+        self, start: datetime, stop: datetime, count: int, tag: Tag | None = None
+    ) -> list[JudgedTurn]:
+        name, value = tag or (None, None)
         return self.get(
             self._db.column(
                 f"""SELECT id FROM turns WHERE {IN_SLICE} AND faithfulness < 1
                     ORDER BY faithfulness, point, id LIMIT $count""",
-                self._days.slice_of(first, last, tag) | {"count": count},
+                {"start": start, "stop": stop, "name": name, "value": value, "count": count},
             )
         )
 
@@ -162,7 +186,7 @@ class Turns:
         return judge
 
     def _insert(self, turns: Sequence[Turn], hashes: dict[str, int], rate: float | None) -> None:
-        points = [point_of(turn.conversation_id) for turn in turns]
+        points, now = [point_of(turn.conversation_id) for turn in turns], self._clock.now()
         self._db.write_rows(
             """INSERT INTO turns BY NAME SELECT * REPLACE (tags::JSON AS tags)
                FROM ({rows})
@@ -178,7 +202,7 @@ class Turns:
         self._db.write_rows(
             "INSERT INTO pending {rows}",
             [
-                (turn.id, turn.timestamp, point, point < (rate or 0))
+                (turn.id, turn.timestamp, point, point < (rate or 0), now)
                 for turn, point in zip(turns, points, strict=True)
             ],
         )

@@ -117,7 +117,7 @@ class Timeline:
         """Moves the clock, runs the scheduled jobs, and returns what they sent."""
         self.clock.moment = moment(when) if isinstance(when, str) else when
         if caught_up:
-            self.monitor.activity.note_progress(self.clock.now(), 0)
+            self.monitor.note_progress(self.clock.now(), 0)
         already = len(self.sent)
         for job in self.jobs:
             job(self.monitor)

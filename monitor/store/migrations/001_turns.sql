@@ -25,7 +25,9 @@ CREATE TABLE pending (
     turn_id VARCHAR PRIMARY KEY,
     happened_at TIMESTAMPTZ NOT NULL,
     point DOUBLE NOT NULL,
-    sampled BOOLEAN NOT NULL
+    sampled BOOLEAN NOT NULL,
+    -- Null for a turn that is judged again.
+    queued_at TIMESTAMPTZ
 );
 
 -- The positions already counted, so that a message delivered twice is counted once.
@@ -33,6 +35,9 @@ CREATE TABLE read_spans (stream VARCHAR NOT NULL, first BIGINT NOT NULL, stop BI
 
 -- All turns, sampled or not, by the quarter of an hour: every time zone's days are made of those.
 CREATE TABLE traffic (slot TIMESTAMPTZ PRIMARY KEY, turns BIGINT NOT NULL);
+
+-- The same turns, and below the unreadable messages, by when they were read.
+CREATE TABLE arrivals (slot TIMESTAMPTZ PRIMARY KEY, turns BIGINT NOT NULL);
 
 CREATE TABLE reject_counts (
     slot TIMESTAMPTZ NOT NULL,
@@ -74,8 +79,12 @@ CREATE TABLE alerts (
     id BIGINT PRIMARY KEY DEFAULT nextval('alert_ids'),
     key VARCHAR NOT NULL UNIQUE,
     happened_at TIMESTAMPTZ NOT NULL,
+    digest VARCHAR,
+    incident BIGINT,
     alert VARCHAR NOT NULL,
     delivery VARCHAR NOT NULL,
+    -- Waiting for a silence to end.
+    held BOOLEAN NOT NULL DEFAULT false,
     attempts INTEGER NOT NULL DEFAULT 0,
     due_at TIMESTAMPTZ NOT NULL,
     sent_at TIMESTAMPTZ,

@@ -1,8 +1,16 @@
 from datetime import date, timedelta
 
+import pytest
+
 from monitor.figures import daily_figures
 from monitor.judges.score import Score
+from monitor.operations import list_alerts
 from tests.support.timeline import FALSE, day_of_turns, turn
+
+
+@pytest.fixture(autouse=True)
+def _daily_check_alone(timeline):
+    timeline.restart(alerts={"early_warning": False})
 
 
 def judged_day(timeline, day, good, bad=0):
@@ -31,7 +39,7 @@ def test_a_breach_is_told_once_after_the_grace_period(timeline):
 
 
 def test_text_is_included_only_when_asked(timeline):
-    timeline.restart(alerts={"include_text": True})
+    timeline.restart(alerts={"include_text": True, "early_warning": False})
     judged_day(timeline, "2026-03-02", 70, 30)
     assert FALSE in "".join(timeline.at("2026-03-03T01:00")[0].lines)
 
@@ -120,12 +128,14 @@ def test_days_missed_while_down_are_caught_up_in_one_message(timeline):
     while timeline.judge(50):
         timeline.at("2026-03-12T00:30")
     [summary] = timeline.sent
-    assert [day in summary.lines[0] for day in ("2026-03-02", "2026-03-03", "2026-03-04")] == [
+    assert [
+        day in summary.title + summary.lines[-1] for day in ("2026-03-02", "2026-03-03", "2026-03-04")
+    ] == [
         True,
         False,
         True,
     ]
-    assert [(alert.day.day, alert.delivery) for alert in timeline.store.alerts.all()] == [
+    assert [(alert.day.day, alert.delivery) for alert in list_alerts(timeline.monitor)] == [
         (2, "sent"),
         (4, "sent"),
     ]
