@@ -10,10 +10,12 @@ from monitor.alerts.outbox import raise_alert
 from monitor.errors import CapReached, JudgeUnavailable
 from monitor.events.model import Turn
 from monitor.judges.judge import Judge, score_turns
+from monitor.judges.score import Score
 from monitor.state import Monitor
 
 log = logging.getLogger(__name__)
 LONGEST_PAUSE_SECONDS = 60
+MOST_TRIES = 3
 
 
 class JudgeWorkers:
@@ -33,15 +35,35 @@ class JudgeWorkers:
 
     def _work(self) -> None:
         while turns := self._next_turns():
+            tries = self._monitor.store.turns.tries([turn.id for turn in turns])
+            # A turn that the judge had when the process died may be why. It goes alone, so the others are cleared.
+            batches = [[turn] for turn in turns if tries.get(turn.id)] + [
+                [turn for turn in turns if not tries.get(turn.id)]
+            ]
             try:
-                scores = score_turns(self._judge, turns)
+                for batch in filter(None, batches):
+                    self._judge_batch(batch, tries.get(batch[0].id, 0))
             except JudgeUnavailable as outage:
                 self._pause(turns, outage)
                 continue
-            self._monitor.store.turns.save_scores(scores)
             self._outages, self._monitor.activity.judge_outage = 0, None
             for turn in turns:
                 self._held[turn.id] = 0
+
+    def _judge_batch(self, turns: list[Turn], tries: int) -> None:
+        stored, ids = self._monitor.store.turns, [turn.id for turn in turns]
+        if tries >= MOST_TRIES:
+            reason = f"set aside: the process ended {tries} times while judging it"
+            stored.save_scores(
+                [Score(id=turn_id, status="failed", judge=self._judge.name, reason=reason) for turn_id in ids]
+            )
+            return
+        stored.count_try(ids, +1)
+        try:
+            stored.save_scores(score_turns(self._judge, turns))
+        except JudgeUnavailable:
+            stored.count_try(ids, -1)
+            raise
 
     def _next_turns(self) -> list[Turn]:
         """Waits for work. Empty once stopped."""

@@ -1,10 +1,10 @@
 """Connects to Kafka, and words its errors for the person who must fix them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
-from kafka import KafkaConsumer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka import errors as kafka_errors
 
 from monitor.errors import GroundwatchError, UsageError
@@ -51,6 +51,7 @@ def new_consumer(settings: KafkaSettings, group_id: str | None = None) -> KafkaC
             max_poll_records=5_000,
             max_partition_fetch_bytes=4 * 2**20,
             fetch_max_bytes=16 * 2**20,
+            max_poll_interval_ms=1_800_000,
             session_timeout_ms=10_000,
             heartbeat_interval_ms=2_000,
             reconnect_backoff_max_ms=5_000,
@@ -88,3 +89,30 @@ def explained(settings: KafkaSettings) -> Iterator[None]:
         raise KafkaUnavailable(
             f"Kafka at {', '.join(settings.bootstrap_servers)} failed ({name}). {advice}"
         ) from None
+
+
+def new_producer(settings: KafkaSettings) -> KafkaProducer:
+    with explained(settings):
+        return KafkaProducer(
+            **connection_options(settings),
+            acks="all",
+            compression_type="zstd",
+            max_request_size=64 * 2**20,
+            reconnect_backoff_max_ms=5_000,
+            metrics_enabled=False,
+        )
+
+
+def ensure_topic(settings: KafkaSettings, topic: str) -> None:
+    """Creates one of groundwatch's own topics, with the broker's defaults, if it is missing."""
+    with explained(settings), closing(KafkaAdminClient(**connection_options(settings))) as admin:
+        if topic not in admin.list_topics():
+            try:
+                admin.create_topics({topic: {"num_partitions": 1, "replication_factor": -1}})
+            except kafka_errors.TopicAlreadyExistsError:  # another worker was first
+                pass
+            except kafka_errors.AuthorizationError:
+                raise UsageError(
+                    f"This Kafka user may not create the topic {topic!r}. Create it, with one partition."
+                ) from None
+            admin.wait_for_topics([topic])

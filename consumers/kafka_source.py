@@ -2,26 +2,22 @@
 
 import logging
 import time
-from collections.abc import Callable, Collection, Sequence
-from datetime import datetime
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
-from kafka.errors import KafkaError
+from kafka.errors import CommitFailedError, KafkaError
 
 from consumers.kafka_client import TIMEOUT_MS, explained, new_consumer, partitions_of, stream_of
+from consumers.kafka_progress import OnProgress, Progress
 from monitor.clock import Clock
-from monitor.errors import UsageError
 from monitor.events.batch import FILE_STREAM, Chunk, Record
 from monitor.settings.schema import KafkaSettings
 
 log = logging.getLogger(__name__)
 GATHER_SECONDS = 0.25
-GATHER_BYTES = 48 * 2**20
+GATHER_BYTES, GATHER_RECORDS = 48 * 2**20, 50_000
 PROGRESS_SECONDS = 2.0
-
-#: Told the moment before which every message is stored (if there is a new one), and the lag in messages.
-OnProgress = Callable[[datetime | None, int], object]
 
 
 class KafkaSource:
@@ -31,23 +27,24 @@ class KafkaSource:
         topics: Sequence[str],
         clock: Clock,
         on_progress: OnProgress | None = None,
+        rewind_to: Mapping[str, int] | None = None,
+        most_records: int = GATHER_RECORDS,
     ) -> None:
-        if not topics:
-            raise UsageError("Set kafka.topic to the topic of conversations, and kafka.bootstrap_servers.")
+        """`rewind_to` holds, by stream, the offsets to go back to; other streams then start at their beginning."""
         self._settings = settings
-        self._topics = topics
+        self._most_records = min(most_records, GATHER_RECORDS)
         self._clock = clock
         self._on_progress = on_progress
         self._consumer = new_consumer(settings, settings.group_id)
         self._rereader: KafkaConsumer | None = None
         self._next: dict[TopicPartition, int] = {}
         self._uncommitted = False
-        self._goal: tuple[datetime, dict[TopicPartition, int]] | None = None
+        self._progress = Progress(self._consumer, topics, clock)
         self._progress_due = 0.0
         try:
             with explained(settings):
                 for topic in topics:
-                    self._fix_start(partitions_of(self._consumer, topic))
+                    self._fix_start(partitions_of(self._consumer, topic), rewind_to)
                 self._consumer.subscribe(topics)
         except BaseException:
             self.close()
@@ -60,11 +57,12 @@ class KafkaSource:
     def poll(self) -> list[Chunk]:
         """Gathers for a moment, since each chunk costs a transaction."""
         gathered: dict[TopicPartition, list[Any]] = {}
-        deadline, room = time.monotonic() + GATHER_SECONDS, GATHER_BYTES
+        deadline, room, places = time.monotonic() + GATHER_SECONDS, GATHER_BYTES, self._most_records
         try:
-            while (left := deadline - time.monotonic()) > 0 and room > 0:
-                for partition, messages in self._consumer.poll(timeout_ms=left * 1000).items():
+            while (left := deadline - time.monotonic()) > 0 and room > 0 and places > 0:
+                for partition, messages in self._consumer.poll(left * 1000, min(places, 5_000)).items():
                     gathered.setdefault(partition, []).extend(messages)
+                    places -= len(messages)
                     room -= sum(message.serialized_value_size for message in messages)
         except KafkaError as error:
             log.warning("Reading from Kafka failed, and is tried again: %s", error)
@@ -78,9 +76,10 @@ class KafkaSource:
             if self._uncommitted or progress_is_due:
                 self._consumer.commit(timeout_ms=TIMEOUT_MS)
                 self._uncommitted = False
-            if progress_is_due and self._on_progress:
+            if progress_is_due:
                 self._progress_due = time.monotonic() + PROGRESS_SECONDS
-                self._on_progress(*self._progress())
+            if progress_is_due and self._on_progress:
+                self._on_progress(*self._progress.measure())
         except KafkaError as error:
             # Harmless: what is read again is not stored again.
             log.warning("Committing to Kafka failed, and is tried again: %s", error)
@@ -98,18 +97,33 @@ class KafkaSource:
                 return []
             return as_records(read_offsets(consumer, partition, positions), self._clock)
 
-    def _fix_start(self, partitions: list[TopicPartition]) -> None:
+    def _fix_start(self, partitions: list[TopicPartition], rewind_to: Mapping[str, int] | None) -> None:
         """Commits a new group's start at once, so that a restart before the first message skips nothing."""
         consumer = self._consumer
         offsets = {
             partition: consumer.committed(partition, timeout_ms=TIMEOUT_MS * 3) for partition in partitions
         }
-        if self._settings.start == "latest" and all(offset is None for offset in offsets.values()):
-            offsets = consumer.end_offsets(partitions, TIMEOUT_MS)
-            consumer.commit(
-                {partition: OffsetAndMetadata(end) for partition, end in offsets.items()}, TIMEOUT_MS
-            )
-        self._next |= {partition: offset for partition, offset in offsets.items() if offset is not None}
+        start: dict[TopicPartition, int] = {}
+        if rewind_to:
+            firsts = consumer.beginning_offsets(partitions, TIMEOUT_MS)
+            start = {
+                partition: rewind_to.get(stream_of(partition), firsts[partition]) for partition in partitions
+            }
+        elif self._settings.start == "latest" and all(offset is None for offset in offsets.values()):
+            start = consumer.end_offsets(partitions, TIMEOUT_MS)
+        if start:
+            try:
+                consumer.commit(
+                    {partition: OffsetAndMetadata(offset) for partition, offset in start.items()}, TIMEOUT_MS
+                )
+            except (
+                CommitFailedError
+            ):  # the group has a member; if that is a new worker, it has just done this
+                if rewind_to:
+                    raise
+        self._next |= {
+            partition: offset for partition, offset in (offsets | start).items() if offset is not None
+        }
 
     def _chunk(self, partition: TopicPartition, messages: list[Any]) -> Chunk:
         # A rebalance in mid-gather sends a partition back to its committed offset.
@@ -130,33 +144,6 @@ class KafkaSource:
             return max(0, int(self._consumer.beginning_offsets([partition], TIMEOUT_MS)[partition]) - read)
         except KafkaError:
             return 0
-
-    def _progress(self) -> tuple[datetime | None, int]:
-        """Goes by offsets and never by timestamps, which producers get wrong."""
-        consumer, now = self._consumer, self._clock.now()
-        partitions = [
-            TopicPartition(topic, number)
-            for topic in self._topics
-            for number in consumer.partitions_for_topic(topic) or ()
-        ]
-        ends = consumer.end_offsets(partitions, TIMEOUT_MS)
-        assigned = consumer.assignment()
-        read = {
-            partition: (consumer.position if partition in assigned else consumer.committed)(
-                partition, timeout_ms=TIMEOUT_MS
-            )
-            or 0
-            for partition in partitions
-        }
-        lag = sum(max(0, ends[partition] - read[partition]) for partition in partitions)
-        if not lag and partitions:
-            self._goal = None
-            return now, 0
-        moment, goal = self._goal = self._goal or (now, ends)
-        if partitions and all(read.get(partition, end) >= end for partition, end in goal.items()):
-            self._goal = now, ends
-            return moment, lag
-        return None, lag
 
 
 def as_records(messages: Sequence[Any], clock: Clock) -> list[Record]:

@@ -31,6 +31,6 @@ def fetch_rated_turns(call: Caller, source: Source, reader: EventReader) -> None
         for record in records:
             with suppress(Unreadable):
                 # The id is compared in case the topic was created anew, or two ids share a hash.
-                if (turn := reader.turn(stream, record)) and turn.id == ids[record[0]]:
+                if (turn := reader.turn_to_store(stream, record)) and turn.id == ids[record[0]]:
                     found[turn.id] = turn
         call(attach_turns, list(found.values()), [each for each in ids.values() if each not in found], [])

@@ -4,9 +4,7 @@ import threading
 from collections.abc import Callable, Collection
 from typing import Protocol
 
-from monitor.clock import Clock
-from monitor.events.batch import Batch, Chunk, Record
-from monitor.events.reader import EventReader
+from monitor.events.batch import Chunk, Record
 
 
 class Source(Protocol):
@@ -23,10 +21,8 @@ class Source(Protocol):
         """Reads earlier records again, leaving out those that are gone."""
 
 
-def ingest(
-    source: Source, reader: EventReader, clock: Clock, store: Callable[[Batch], object], stop: threading.Event
-) -> None:
+def ingest(source: Source, keep: Callable[[list[Chunk]], object], stop: threading.Event) -> None:
+    """`keep` samples the chunks, and returns once the result is safe."""
     while not stop.is_set() and (chunks := source.poll()) is not None:
-        for chunk in chunks:
-            store(reader.sample(chunk, clock.now()))
+        keep(chunks)
         source.commit()

@@ -8,11 +8,12 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel, create_model
 
 from dashboards.access import require_command
-from monitor import figures, ingest, operations, pipeline, replay
+from monitor import backup, figures, ingest, operations, pipeline, replay
 from monitor.alerts import handling
 from monitor.benchmark import alerting, storage
 from monitor.golden import corpus, generate, health, sets
 from monitor.labeling import calibration, feedback, listing
+from monitor.privacy import forgetting
 from monitor.report import weekly
 from monitor.state import Monitor
 
@@ -28,6 +29,7 @@ READING: list[Operation] = [
     listing.list_queue,
     sets.golden_set,
     pipeline.pipeline_status,
+    pipeline.turns_read,
     handling.list_incidents,
     figures.period_figures,
     figures.worst_slices,
@@ -48,7 +50,9 @@ COMMANDING: list[Operation] = [
     feedback.attach_turns,
     feedback.wanted_turns,
     generate.queue_proposals,
-    ingest.store_batch,
+    backup.back_up,
+    forgetting.forget,
+    ingest.store_batches,
     operations.record_spend,
     operations.spent_today,
     sets.default_set,

@@ -14,7 +14,7 @@ from monitor.judges.judge import Judge
 from monitor.judges.llm.budget import RunLedger
 from monitor.judges.score import Claim, Score
 from monitor.settings.load import load_settings
-from monitor.settings.schema import JudgeKind, JudgeSettings
+from monitor.settings.schema import JudgeKind, JudgeSettings, PrivacySettings, Settings
 
 __all__ = ["Claim", "GroundwatchError", "Score", "score", "score_many"]
 
@@ -46,9 +46,11 @@ def score_many(
     """
     settings = load_settings(Path(config) if config else None, {"judge.kind": judge})
     records = ((number, encode_objects(dict(turn)), time.time()) for number, turn in enumerate(turns, 1))
-    return list(score_records(_judge(settings.judge), EventReader(settings), "turn", records))
+    return list(
+        score_records(_judge(settings.judge, settings.privacy), EventReader(settings), "turn", records)
+    )
 
 
 @cache
-def _judge(settings: JudgeSettings) -> Judge:
-    return build_judge(settings, RunLedger())
+def _judge(judge: JudgeSettings, privacy: PrivacySettings) -> Judge:
+    return build_judge(Settings(judge=judge, privacy=privacy), RunLedger())

@@ -45,7 +45,7 @@ def measure(settings: Settings, file: Path | None, refit: bool) -> Calibration:
     rows = _read_labels(settings, file) if file else call(blind_labels)
     scores = []
     with shared_budget(call) as ledger, progress("Judging", len(rows)) as show:
-        judge = build_judge(settings.judge, ledger)
+        judge = build_judge(settings, ledger)
         for score in score_stream(judge, [row.turn for row in rows]):
             scores.append(score)
             show(len(scores))
@@ -60,7 +60,7 @@ def measure(settings: Settings, file: Path | None, refit: bool) -> Calibration:
 
 
 def stored(settings: Settings) -> Calibration:
-    result = caller(settings)(latest_calibration, build_judge(settings.judge, RunLedger()).name)
+    result = caller(settings)(latest_calibration, build_judge(settings, RunLedger()).name)
     if result is None:
         raise UsageError("No result is stored yet. Run `groundwatch calibrate`.")
     return result
@@ -100,7 +100,7 @@ def _read_labels(settings: Settings, path: Path) -> list[LabelledTurn]:
     with open_file_source(path, settings.mapping, SystemClock()) as source:
         for record in source.records():
             with source.rows.blaming(record[0]):
-                if turn := reader.turn(source.stream, record, timed=False):
+                if turn := reader.turn_as_given(source.stream, record):
                     fields = reader.opener.fields(record[1])
                     faithful = read_flag(fields.get("faithful"), "faithful")
                     origin = read_id(fields.get("source_id")) or turn.conversation_id

@@ -14,7 +14,7 @@ from groundwatch.folder import caller
 from monitor.alerts.alert import Alert
 from monitor.alerts.slack import slack_notifier
 from monitor.clock import SystemClock
-from monitor.errors import GroundwatchError, UsageError
+from monitor.errors import GroundwatchError
 from monitor.events.batch import Chunk
 from monitor.events.model import Context, Turn, Unreadable
 from monitor.events.reader import EventReader
@@ -79,8 +79,7 @@ def _check_settings(settings: Settings) -> Iterator[Finding]:
 
 
 def _check_kafka(settings: Settings, seen: _Seen) -> Iterator[Finding]:
-    if not settings.kafka.topic:
-        raise UsageError("Set kafka.topic to the topic of conversations, and kafka.bootstrap_servers.")
+    settings.kafka.require_topic()
     for topic in settings.kafka.topics:
         probe = probe_topic(settings.kafka, topic, SystemClock())
         yield Finding(
@@ -163,9 +162,9 @@ def _check_mapping(
 
 def _check_judge(settings: Settings, seen: _Seen) -> Iterator[Finding]:
     ledger = RunLedger()
-    judge = build_judge(settings.judge, ledger)
+    judge = build_judge(settings, ledger)
     # The cascade would settle the trial locally, and leave its LLM untested.
-    for tried in [judge] + ([llm_judge(settings.judge, ledger)] if settings.judge.kind == "cascade" else []):
+    for tried in [judge] + ([llm_judge(settings, ledger)] if settings.judge.kind == "cascade" else []):
         [trial] = score_stream(tried, [_TRIAL])
         if trial.status == "failed":
             raise GroundwatchError(f"{tried.name} failed on a trial answer: {trial.reason}.")

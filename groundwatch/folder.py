@@ -4,7 +4,7 @@ import inspect
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Concatenate
 
@@ -39,18 +39,29 @@ def reach(
     settings: Settings, accept: Callable[[Advert], bool] = lambda _: True
 ) -> Iterator[Monitor | Advert]:
     """Owns the folder, or finds an owner that `accept` takes. Waits while neither is possible."""
-    folder = settings.data_dir
+    with locked(settings.data_dir, accept) as advert:
+        if advert:
+            yield advert
+            return
+        monitor = Monitor(settings, SystemClock())
+        with closing(monitor.store):
+            yield monitor
+
+
+@contextmanager
+def locked(folder: Path, accept: Callable[[Advert], bool]) -> Iterator[Advert | None]:
+    """None while this process holds the folder's lock."""
     lock = FileLock(folder / "owner.lock", thread_local=False)
     started, told = time.monotonic(), False
     while True:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock.acquire(timeout=0)
+            advert = None
             break
         except Timeout:
             if (advert := _read_advert(folder)) and accept(advert):
-                yield advert
-                return
+                break
         except OSError as error:
             raise UsageError(
                 f"Cannot use {folder} for data: {error.strerror}. Set GROUNDWATCH_DATA_DIR."
@@ -58,12 +69,14 @@ def reach(
         if not told and (told := time.monotonic() - started > 3):
             log.info("Waiting for another groundwatch command to finish with %s.", folder)
         time.sleep(0.05)
-    with ExitStack() as stack:
-        stack.callback(lock.release)
+    if advert:
+        yield advert
+        return
+    try:
         (folder / ADVERT).unlink(missing_ok=True)  # left by an owner that was killed
-        monitor = Monitor(settings, SystemClock())
-        stack.callback(monitor.store.close)
-        yield monitor
+        yield None
+    finally:
+        lock.release()
 
 
 @contextmanager

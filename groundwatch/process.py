@@ -2,16 +2,14 @@
 
 import logging
 import secrets
-import signal
-import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from consumers.judging import JudgeWorkers
 from dashboards.server import serving
 from groundwatch.folder import Advert, advertising, caller_of, reach
+from groundwatch.threads import Threads
 from monitor.judges.build import build_judge
 from monitor.judges.judge import Judge
 from monitor.operations import Caller
@@ -19,50 +17,6 @@ from monitor.settings.schema import Settings
 from monitor.state import Monitor
 
 log = logging.getLogger(__name__)
-SHUTDOWN_SECONDS = 10
-
-
-class Threads:
-    """Threads that stop together. The first to fail stops the rest, and its error is raised on leaving."""
-
-    def __init__(self) -> None:
-        self.stop = threading.Event()
-        self._threads: list[threading.Thread] = []
-        self._failure: BaseException | None = None
-
-    def start(self, loop: Callable[[], None]) -> None:
-        def guarded() -> None:
-            try:
-                loop()
-            except BaseException as error:
-                self.fail(error)
-
-        self._threads.append(threading.Thread(target=guarded, daemon=True))
-        self._threads[-1].start()
-
-    def fail(self, error: BaseException) -> None:
-        if not self.stop.is_set():
-            self._failure = error
-            self.stop.set()
-
-    def raise_failure(self) -> None:
-        if self._failure:
-            raise self._failure
-
-    def stop_on_signals(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: self.stop.set())
-
-    def __enter__(self) -> "Threads":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop.set()
-        # A turn that is still with the judge after this stays pending.
-        deadline = time.monotonic() + SHUTDOWN_SECONDS
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
-        self.raise_failure()
 
 
 class Running(NamedTuple):
@@ -74,7 +28,7 @@ class Running(NamedTuple):
 @contextmanager
 def running(monitor: Monitor, command: str, pages: bool) -> Iterator[Running]:
     """Judges pending turns and answers other commands."""
-    judge = build_judge(monitor.settings.judge, monitor.store.spend)
+    judge = build_judge(monitor.settings, monitor.store.spend)
     monitor.activity.judge = judge.name
     token = secrets.token_urlsafe(32)
     with ExitStack() as stack:

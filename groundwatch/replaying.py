@@ -1,6 +1,7 @@
 """Feeds a file through the pipeline, and waits for the judge."""
 
 import logging
+import threading
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -9,13 +10,13 @@ from pathlib import Path
 from consumers.file_source import open_file_source
 from consumers.matching import fetch_rated_turns
 from consumers.source import ingest
-from groundwatch.process import Threads
 from groundwatch.terminal import RowProblems, progress
+from groundwatch.threads import Threads
 from monitor.clock import SystemClock
 from monitor.errors import GroundwatchError
-from monitor.events.batch import Batch
+from monitor.events.batch import Chunk
 from monitor.events.reader import EventReader
-from monitor.ingest import store_batch
+from monitor.ingest import store_batches
 from monitor.operations import Caller, judge_backlog
 from monitor.replay import deliver_alerts, finish_replay, hold_days_open
 from monitor.settings.schema import Settings
@@ -35,15 +36,24 @@ class Replayed:
 
 
 def replay_file(settings: Settings, call: Caller, threads: Threads, path: Path, notify: bool) -> Replayed:
+    result = read_file(settings, call, threads.stop, path)
+    wait_for_judge(call, threads)
+    call(finish_replay, result.days, notify)
+    return result
+
+
+def read_file(settings: Settings, call: Caller, stop: threading.Event, path: Path) -> Replayed:
     result, clock, calendar = Replayed(), SystemClock(), settings.calendar
+    reader = EventReader(settings)
     with (
         open_file_source(path, settings.mapping, clock) as source,
         progress("Reading", source.rows.size) as show,
     ):
 
-        def store(batch: Batch) -> None:
+        def store(chunks: list[Chunk]) -> None:
+            [batch] = batches = [reader.sample(chunk, clock.now()) for chunk in chunks]
             call(hold_days_open)
-            for reject in call(store_batch, batch):
+            for reject in call(store_batches, batches):
                 result.problems.report(source.rows.where(reject.position), reject.detail)
             result.turns += len(batch.times)
             result.kept += len(batch.turns)
@@ -53,11 +63,8 @@ def replay_file(settings: Settings, call: Caller, threads: Threads, path: Path, 
             }
             show(source.rows.bytes_read())
 
-        reader = EventReader(settings)
-        ingest(source, reader, clock, store, threads.stop)
+        ingest(source, store, stop)
         fetch_rated_turns(call, source, reader)
-    wait_for_judge(call, threads)
-    call(finish_replay, result.days, notify)
     return result
 
 

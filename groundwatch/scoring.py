@@ -27,7 +27,7 @@ def score_records(
 
     def read(record: Record) -> Turn | Score:
         try:
-            if turn := reader.turn(stream, record, timed=False):
+            if turn := reader.turn_as_given(stream, record):
                 return turn
             reason = "the row is feedback, not a turn"
         except Unreadable as error:
@@ -41,7 +41,7 @@ def score_file(settings: Settings, path: Path) -> None:
     ledger, problems, routes = RunLedger(), RowProblems(), Counter[str | None]()
     reader = EventReader(settings)
     with open_file_source(path, settings.mapping, SystemClock()) as source:
-        judge = build_judge(settings.judge, ledger)
+        judge = build_judge(settings, ledger)
         numbers = [record[0] for record in source.records() if not reader.is_feedback(record)]
         turns = (record for record in source.records() if not reader.is_feedback(record))
         with progress("Scoring", len(numbers)) as show:

@@ -2,29 +2,38 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 
 from apscheduler.events import EVENT_JOB_ERROR
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from consumers.kafka_client import ensure_topic, new_consumer
+from consumers.kafka_progress import Progress, RelayedProgress
 from consumers.kafka_source import KafkaSource
 from consumers.matching import fetch_rated_turns
+from consumers.results import read_results
+from consumers.shared_spend import SharedSpend
 from consumers.source import ingest
-from groundwatch.folder import caller_of, reach
-from groundwatch.process import Threads, running
+from groundwatch.folder import reach
+from groundwatch.process import running
+from groundwatch.threads import Threads
 from monitor.alerts.closing import close_due_days
 from monitor.alerts.health import check_health
 from monitor.alerts.heartbeat import send_heartbeat
 from monitor.alerts.outbox import deliver
 from monitor.alerts.slack import slack_notifier
+from monitor.backup import REWIND, positions_to_rewind_to
 from monitor.benchmark.scheduled import run_due_jobs
 from monitor.errors import UsageError
+from monitor.events.batch import Chunk
 from monitor.events.reader import EventReader
-from monitor.ingest import store_batch
+from monitor.ingest import store_batches
 from monitor.labeling.feedback import prune_index
 from monitor.labeling.selection import refill_queue
+from monitor.operations import local_caller
+from monitor.privacy.forgetting import apply_retention
 from monitor.replay import claim_folder
 from monitor.settings.schema import Settings
 from monitor.state import Monitor
@@ -35,46 +44,78 @@ Job = tuple[Callable[[], object], float]
 
 
 def run_service(settings: Settings) -> None:
-    notifier = slack_notifier(settings)
-    if not settings.kafka.topic:
-        raise UsageError("Set kafka.topic and kafka.bootstrap_servers, then try `groundwatch check`.")
-    with reach(settings, accept=lambda advert: advert.command in ("run", "demo")) as monitor:
+    notifier, kafka, reader = slack_notifier(settings), settings.kafka, EventReader(settings)
+    kafka.require_topic()
+    with ExitStack() as stack:
+        monitor = stack.enter_context(
+            reach(settings, accept=lambda advert: advert.command in ("run", "demo"))
+        )
         if not isinstance(monitor, Monitor):
             raise UsageError(f"`groundwatch {monitor.command}` already runs on {settings.data_dir}.")
         claim_folder(monitor, "service")
-        reader, kafka = EventReader(settings), settings.kafka
-        with (
-            closing(KafkaSource(kafka, kafka.topics, monitor.clock, monitor.note_progress)) as source,
-            running(monitor, "run", pages=True) as (threads, judge, address),
-        ):
-            jobs: list[Job] = [
-                (partial(close_due_days, monitor), 2),
-                (partial(deliver, monitor, notifier), 1),
-                (partial(fetch_rated_turns, caller_of(monitor), source, reader), 1),
-                (partial(refill_queue, monitor), 5),
-                (partial(prune_index, monitor), 3600),
-                (partial(check_health, monitor), 5),
-                (partial(send_heartbeat, monitor), 60),
-                (partial(run_due_jobs, monitor, judge, threads.stop), 5),
-            ]
-            with scheduled(threads, jobs):
-                threads.stop_on_signals()
-                log.info(
-                    "Sampling %g%% of %s. The dashboard is at %s",
-                    settings.sample_rate * 100,
-                    kafka.topic,
-                    address,
-                )
-                if notifier is None:
-                    log.warning(
-                        "Slack is not set up (SLACK_WEBHOOK_URL), so alerts are only logged and stored."
-                    )
-                ingest(source, reader, monitor.clock, partial(store_batch, monitor), threads.stop)
+        source = stack.enter_context(closing(_open_source(monitor, stack)))
+        jobs: list[Job] = []
+        if kafka.results_topic and settings.judge.kind != "local":
+            spend = stack.enter_context(closing(SharedSpend(settings, monitor.clock)))
+            spend.exchange_with(monitor.store.spend)
+            jobs.append((partial(spend.exchange_with, monitor.store.spend), 0.5))
+        threads, judge, address = stack.enter_context(running(monitor, "run", pages=True))
+        jobs += [
+            (partial(close_due_days, monitor), 2),
+            (partial(deliver, monitor, notifier), 1),
+            (partial(check_health, monitor), 5),
+            (partial(send_heartbeat, monitor), 60),
+            (partial(fetch_rated_turns, local_caller(monitor), source, reader), 1),
+            (partial(refill_queue, monitor), 5),
+            (partial(run_due_jobs, monitor, judge, threads.stop), 5),
+            (partial(prune_index, monitor), 3600),
+            (partial(apply_retention, monitor), 3600),
+        ]
+        stack.enter_context(_scheduled(threads, jobs))
+        threads.stop_on_signals()
+        reading = (
+            f"Storing workers' results from {kafka.results_topic}"
+            if kafka.results_topic
+            else f"Sampling {settings.sample_rate * 100:g}% of {kafka.topic}"
+        )
+        log.info("%s. The dashboard is at %s", reading, address)
+        if notifier is None:
+            log.warning("Slack is not set up (SLACK_WEBHOOK_URL), so alerts are only logged and stored.")
+
+        def store(chunks: list[Chunk]) -> None:
+            if kafka.results_topic:
+                store_batches(monitor, [batch for chunk in chunks for batch in read_results(chunk)])
+            else:
+                store_batches(monitor, [reader.sample(chunk, monitor.clock.now()) for chunk in chunks])
+
+        ingest(source, store, threads.stop)
     log.info("Stopped.")
 
 
+def _open_source(monitor: Monitor, stack: ExitStack) -> KafkaSource:
+    kafka, clock, rewind_to = monitor.settings.kafka, monitor.clock, positions_to_rewind_to(monitor)
+    if kafka.results_topic:
+        ensure_topic(kafka, kafka.results_topic)
+        workers = Progress(
+            stack.enter_context(closing(new_consumer(kafka, kafka.group_id))), kafka.topics, clock
+        )
+        own = kafka.model_copy(update={"group_id": f"{kafka.group_id}-owner", "start": "earliest"})
+        source = KafkaSource(
+            own,
+            [kafka.results_topic],
+            clock,
+            RelayedProgress(workers, clock, monitor.note_progress),
+            rewind_to,
+        )
+    else:
+        source = KafkaSource(kafka, kafka.topics, clock, monitor.note_progress, rewind_to)
+    if rewind_to:
+        monitor.store.database.set_fact(REWIND, "done")
+    return source
+
+
 @contextmanager
-def scheduled(threads: Threads, jobs: list[Job]) -> Iterator[None]:
+def _scheduled(threads: Threads, jobs: list[Job]) -> Iterator[None]:
     """A job that fails stops the service: a monitor that runs on without alerting is worse than a dead one."""
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
     scheduler.add_listener(lambda event: threads.fail(event.exception), EVENT_JOB_ERROR)

@@ -19,3 +19,7 @@ class JudgeUnavailable(GroundwatchError):
 
 class CapReached(JudgeUnavailable):
     """Today's LLM budget is spent."""
+
+
+class Stopped(GroundwatchError):
+    """The process is shutting down. The work is taken up again when it starts."""

@@ -1,6 +1,6 @@
 """The state of the pipeline, for the dashboard, the probes and Prometheus."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel
 
@@ -42,7 +42,7 @@ def pipeline_status(monitor: Monitor) -> Pipeline:
         pending=store.turns.backlog(),
         judge=activity.judge or store.turns.latest_judge(),
         judge_outage=activity.judge_outage,
-        turns_read=store.traffic.arrivals_between(now - timedelta(days=36_500), now + timedelta(days=1)),
+        turns_read=turns_read(monitor),
         unreadable=store.traffic.rejects_between(now - timedelta(days=1), now + timedelta(days=1)),
         alerts_undelivered=len(store.alerts.pending()),
         spent_today=store.spend.spent_today(),
@@ -50,4 +50,11 @@ def pipeline_status(monitor: Monitor) -> Pipeline:
             usage.cost_usd for day, usage in store.spend.by_day().items() if (today - day).days < 30
         ),
         warning_delay_hours=24 * FALL.expected_delay(SERIOUS_FALL) / a_day if a_day else None,
+    )
+
+
+def turns_read(monitor: Monitor) -> int:
+    """All that were ever read, sampled or not."""
+    return monitor.store.traffic.arrivals_between(
+        datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
     )

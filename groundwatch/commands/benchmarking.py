@@ -59,6 +59,7 @@ def benchmark(
     from monitor.golden.sets import default_set
     from monitor.judges.build import build_judge
     from monitor.operations import shared_budget
+    from monitor.privacy.masking import Masker
 
     if not all("=" in label for label in labels):
         raise UsageError("Write a label as NAME=VALUE.")
@@ -76,10 +77,12 @@ def benchmark(
         judging = None
         if not retrieval_only:
             ledger = stack.enter_context(shared_budget(call))
-            chosen = build_judge(settings.judge, ledger)
-            judging = chosen, grader_for(settings.judge, chosen, ledger)
+            chosen = build_judge(settings, ledger)
+            judging = chosen, grader_for(settings, chosen, ledger)
         show = stack.enter_context(progress("Benchmarking", steps))
-        runner = Runner(call, SystemClock(), tested, assistant, judging, on_progress=show)
+        runner = Runner(
+            call, SystemClock(), tested, assistant, judging, Masker(settings.privacy), on_progress=show
+        )
         run = runner.run(questions, sample, seed, fresh=fresh)
     if as_json:
         print_json(run)

@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from groundwatch.commands import options
+from monitor.errors import UsageError
+from monitor.formatting import counted
 
 
 @click.command()
@@ -20,4 +22,66 @@ def export(folder: Path, since: date | None) -> None:
         print(folder / name)
 
 
-COMMANDS = [export]
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+def backup(file: Path) -> None:
+    """Copy the store to FILE. The service may go on running."""
+    from monitor.backup import back_up
+
+    file.parent.mkdir(parents=True, exist_ok=True)
+    options.caller()(back_up, file.resolve())
+    print(file)
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False, exists=True))
+@click.option("--replace", is_flag=True, help="Set aside the store that the data folder has.")
+def restore(file: Path, replace: bool) -> None:
+    """Put a backup in the data folder. The next `run` reads again what came after it."""
+    from groundwatch.folder import locked
+    from monitor import backup as backups
+
+    folder = options.settings().data_dir
+    with locked(folder, accept=lambda _: True) as owner:
+        if owner:
+            raise UsageError(f"Stop `groundwatch {owner.command}` first.")
+        aside = backups.restore(file, folder, replace)
+    print(f"Restored {folder}." + (f" The store that it had is now {aside.name}." if aside else ""))
+
+
+@click.command()
+@click.argument("conversation_ids", nargs=-1)
+@click.option(
+    "--turn",
+    "turn_ids",
+    multiple=True,
+    metavar="ID",
+    help="A single turn, such as one that only feedback names.",
+)
+def forget(conversation_ids: tuple[str, ...], turn_ids: tuple[str, ...]) -> None:
+    """Erase conversations from the store, for good."""
+    from monitor.privacy import forgetting
+
+    if not conversation_ids and not turn_ids:
+        raise UsageError("Name the conversations to erase.")
+    settings = options.settings()
+    erased = options.caller()(forgetting.forget, list(conversation_ids), list(turn_ids))
+    print(
+        f"Erased {counted(erased.turns, 'turn')} and {counted(erased.golden_questions, 'golden question')}."
+    )
+    print("Whatever comes again with these ids is dropped.")
+    for old, new in erased.versions.items():
+        print(f"Golden version {old} is replaced by {new}.")
+    topics = ", ".join(filter(None, [*settings.kafka.topics, settings.kafka.results_topic]))
+    out_of_reach = [
+        f"the Kafka topics{topics and f' {topics}'}, and any files that were replayed",
+        "backups, exports and saved reports",
+        *(str(file) for file in sorted(settings.data_dir.glob("replaced-*"))),
+        "feedback whose turn is unknown (erase it with --turn)",
+        *["Slack messages that quoted answers"] * settings.alerts.include_text,
+        *["what the LLM's provider keeps"] * (settings.judge.kind != "local"),
+    ]
+    print("Out of reach:", *out_of_reach, sep="\n- ")
+
+
+COMMANDS = [export, backup, restore, forget]

@@ -162,6 +162,7 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
     from monitor.golden.generate import draw_passages, queue_proposals, write_question
     from monitor.judges.build import llm_judge
     from monitor.operations import shared_budget
+    from monitor.privacy.masking import Masker
 
     settings = options.settings({"judge.kind": judge})
     if settings.judge.kind == "local":
@@ -171,11 +172,14 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
     call, passages = caller(settings), read_corpus(corpus)
     drawn, written = draw_passages(passages, count, seed), []
     with shared_budget(call) as ledger, ThreadPoolExecutor(settings.judge.concurrency) as pool:
-        llm = llm_judge(settings.judge, ledger).llm
+        llm = llm_judge(settings, ledger).llm
         try:
             with progress("Writing", len(drawn)) as show:
                 for turn in pool.map(
-                    lambda passage: write_question(llm, passage, SystemClock().now()), drawn
+                    lambda passage: write_question(
+                        llm, Masker(settings.privacy), passage, SystemClock().now()
+                    ),
+                    drawn,
                 ):
                     written.append(turn)
                     show(len(written))

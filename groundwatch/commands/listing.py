@@ -54,7 +54,12 @@ def alerts(as_json: bool, notices: bool) -> None:
 
     found = options.caller()(list_alerts, notices)
     if as_json:
-        print_json([alert.model_dump(exclude={"key", "digest", "due_at", "message_id"}) for alert in found])
+        print_json(
+            [
+                alert.model_dump(exclude={"key", "digest", "due_at", "message_id", "quoted", "quiet"})
+                for alert in found
+            ]
+        )
         return
     rows = [
         (

@@ -19,6 +19,16 @@ def run() -> None:
 
 
 @click.command()
+def worker() -> None:
+    """Run a scale-out worker: sample and judge a share of the topic, and publish the results."""
+    settings = options.settings()
+    set_up_logging(timestamps=True, as_json=settings.log_format == "json")
+    from groundwatch.worker import run_worker
+
+    run_worker(settings)
+
+
+@click.command()
 @click.option("--serve/--no-serve", default=True, help="Serve the dashboard afterwards, or exit.")
 @click.option("--port", type=int, help="Instead of web.port.")
 def demo(serve: bool, port: int | None) -> None:
@@ -41,4 +51,4 @@ def check() -> None:
     sys.exit(int(failed))
 
 
-COMMANDS = [run, demo, check]
+COMMANDS = [run, worker, demo, check]

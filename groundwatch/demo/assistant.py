@@ -14,6 +14,7 @@ from monitor.golden.question import GoldenQuestion
 from monitor.golden.sets import LATEST, freeze, golden_set, import_questions
 from monitor.judges.judge import Judge
 from monitor.operations import local_caller
+from monitor.privacy.masking import Masker
 from monitor.settings.schema import AssistantSettings
 from monitor.state import Monitor
 
@@ -36,7 +37,14 @@ def run_benchmarks(monitor: Monitor, judge: Judge) -> None:
         clock = _Stopped(monitor.calendar.start_of(monitor.today() - timedelta(days=days_ago)))
         settings = AssistantSettings(labels={"index": f"{len(index)} articles", "prompt": "v12"})
         assistant = CallableAssistant(settings, partial(_answer, index))
-        runner = Runner(local_caller(monitor), clock, settings, assistant, (judge, EntailmentGrader(judge)))
+        runner = Runner(
+            local_caller(monitor),
+            clock,
+            settings,
+            assistant,
+            (judge, EntailmentGrader(judge)),
+            Masker(monitor.settings.privacy),
+        )
         review_run(monitor, runner.run(golden_set(monitor, LATEST), scheduled=True).run_id, notify=False)
 
 

@@ -31,6 +31,8 @@ class Alert(BaseModel):
     #: Alerts that share a digest go out as one message.
     digest: str | None = None
     incident: int | None = None
+    #: The turns that the lines name or quote, so that those can be erased.
+    quoted: list[str] = []
     #: On-call has been paged for this already.
     quiet: bool = False
 

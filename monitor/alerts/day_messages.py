@@ -8,6 +8,7 @@ from monitor.alerts.alert import Alert, Kind, Level
 from monitor.figures import DayFigures, daily_figures
 from monitor.formatting import two_places
 from monitor.state import Monitor
+from monitor.store.turns import JudgedTurn
 
 TOO_FEW = "too_few:"
 WORST_SHOWN = 5
@@ -22,12 +23,15 @@ def breach(monitor: Monitor, figures: DayFigures, gaps: list[str]) -> Alert:
         lines.append(f"The interval reaches {threshold:g}, so chance alone may explain this.")
     if gaps:
         lines.append(_incomplete_line(gaps))
-    lines += _days_before(monitor, figures) + _worst(monitor, figures)
+    worst = monitor.store.turns.worst(figures.date, figures.date, WORST_SHOWN)
+    lines += _days_before(monitor, figures) + _worst(monitor, figures, worst)
     measured = f"faithfulness p10 {two_places(figures.p10)} is under {threshold:g}"
     title = f"{level.capitalize()} breach on {figures.date}: {measured}"
     # A day that a replay closed early closes again in the service.
     key = f"breach:{figures.date}:{monitor.clock.now().isoformat()}"
-    return _about(monitor, figures, key, "daily_p10", level, title, lines)
+    alert = _about(monitor, figures, key, "daily_p10", level, title, lines)
+    alert.quoted = [each.turn.id for each in worst]
+    return alert
 
 
 def correction(monitor: Monitor, figures: DayFigures, breached: bool) -> Alert:
@@ -139,8 +143,7 @@ def _days_before(monitor: Monitor, figures: DayFigures) -> list[str]:
     return lines
 
 
-def _worst(monitor: Monitor, figures: DayFigures) -> list[str]:
-    worst = monitor.store.turns.worst(figures.date, figures.date, WORST_SHOWN)
+def _worst(monitor: Monitor, figures: DayFigures, worst: list[JudgedTurn]) -> list[str]:
     lines = []
     if monitor.settings.alerts.include_text:
         lines += [

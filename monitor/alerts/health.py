@@ -70,12 +70,9 @@ def _traffic(monitor: Monitor, now: datetime) -> Reading:
     """Quiet hours are told from an outage by the same hours a day and a week ago."""
     traffic, last = monitor.store.traffic, monitor.activity.last_turn_at
     quiet_since = last or monitor.activity.started_at
-    if last and now - last < CLEAR:
-        return True
-    if (
-        now - quiet_since < timedelta(minutes=monitor.settings.alerts.quiet_minutes)
-        or _behind(monitor, now) > CLEAR
-    ):
+    if now - quiet_since < timedelta(minutes=monitor.settings.alerts.quiet_minutes):
+        return True if last else None
+    if _behind(monitor, now) > CLEAR:
         return None
     # Both halves of the window must have been busy, or an evening that ends a little early would page.
     half = timedelta(minutes=monitor.settings.alerts.quiet_minutes / 2)

@@ -10,7 +10,7 @@ from monitor.judges.judge import Judge, score_turns
 from monitor.judges.llm.budget import Ledger
 from monitor.judges.llm.client import FAILURES, Llm, Shape
 from monitor.judges.score import Score
-from monitor.settings.schema import JudgeSettings
+from monitor.settings.schema import Settings
 
 
 class Citation(NamedTuple):
@@ -148,5 +148,9 @@ class LlmGrader:
         )
 
 
-def grader_for(settings: JudgeSettings, judge: Judge, ledger: Ledger) -> Grader:
-    return EntailmentGrader(judge) if settings.kind == "local" else LlmGrader(llm_judge(settings, ledger).llm)
+def grader_for(settings: Settings, judge: Judge, ledger: Ledger) -> Grader:
+    return (
+        EntailmentGrader(judge)
+        if settings.judge.kind == "local"
+        else LlmGrader(llm_judge(settings, ledger).llm)
+    )

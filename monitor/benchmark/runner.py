@@ -23,11 +23,12 @@ from monitor.benchmark.metrics import needs_contexts
 from monitor.benchmark.run import Result, Run, Totals, headline
 from monitor.benchmark.storage import keep_work, recall_work, save_run
 from monitor.clock import Clock
-from monitor.errors import GroundwatchError, UsageError
+from monitor.errors import Stopped, UsageError
 from monitor.events.model import Turn
 from monitor.golden.question import GoldenQuestion, GoldenSet, content_hash
 from monitor.judges.judge import Judge, score_turns
 from monitor.operations import Caller
+from monitor.privacy.masking import Masker
 from monitor.settings.schema import AssistantSettings
 
 ANSWERS_LAST, JUDGEMENTS_LAST = timedelta(hours=6), timedelta(days=60)
@@ -35,12 +36,10 @@ KEEP_EVERY_SECONDS = 2
 M = TypeVar("M", bound=BaseModel)
 
 
-class Stopped(GroundwatchError):
-    """The service is shutting down. The run resumes when it starts again."""
-
-
 class Reply(BaseModel):
+    #: Both masked, with the same placeholders.
     turn: Turn | None = None
+    question: GoldenQuestion | None = None
     failure: str | None = None
 
 
@@ -52,6 +51,7 @@ class Runner:
     assistant: Assistant
     #: None for a retrieval-only run.
     judging: tuple[Judge, Grader] | None
+    masker: Masker
     stop: threading.Event = field(default_factory=threading.Event)
     on_progress: Callable[[int], None] = lambda done: None
     # A question that two runs of this runner share is asked once.
@@ -74,7 +74,7 @@ class Runner:
         prefix = f"answer:{_digest(self.assistant.identity, self.settings.labels)}:"
         replies = self._ask_all(questions, prefix, fresh)
         turns = {question.id: turn for question in questions if (turn := replies[question.id].turn)}
-        judged = self._judge_all([question for question in questions if question.id in turns], turns)
+        judged = self._judge_all([reply.question for reply in replies.values() if reply.question], turns)
         # An assistant that never shows its contexts has retrieval that is not measured, rather than bad.
         shows_contexts = not turns or any(turn.contexts is not None for turn in turns.values())
         results = [
@@ -105,7 +105,7 @@ class Runner:
     def _ask_all(self, questions: Sequence[GoldenQuestion], prefix: str, fresh: bool) -> dict[str, Reply]:
         if self.assistant.identity is None:
             return {question.id: self._ask(question) for question in questions}
-        by_key = {prefix + _digest(question.id, question.question): question for question in questions}
+        by_key = {prefix + _digest(question.content): question for question in questions}
         if not fresh:
             self._replies = self._recall(list(by_key), Reply) | self._replies
         tasks = [
@@ -119,9 +119,14 @@ class Runner:
 
     def _ask(self, question: GoldenQuestion) -> Reply:
         try:
-            return Reply(turn=self.assistant.ask(question))
+            turn = self.assistant.ask(question)
         except AssistantError as error:
-            return Reply(failure=str(error))
+            return Reply(failure=self.masker.text(str(error)))
+        turn, (reference, *facts) = self.masker.turn_with(
+            turn, [question.reference_answer or "", *question.key_facts]
+        )
+        changes = {"question": turn.question, "reference_answer": reference or None, "key_facts": facts}
+        return Reply(turn=turn, question=question.model_copy(update=changes))
 
     def _ask_in_time(self, key: str, question: GoldenQuestion) -> dict[str, Reply]:
         """On a thread of its own, which is left behind if the assistant hangs."""
@@ -182,7 +187,7 @@ class Runner:
                 self._done += len(done)
                 self.on_progress(self._done)
                 if self.stop.is_set():
-                    raise Stopped("The benchmark was stopped.")
+                    raise Stopped
                 if time.monotonic() - saved_at > KEEP_EVERY_SECONDS:
                     self.call(keep_work, unsaved, lifetime)
                     unsaved, saved_at = {}, time.monotonic()

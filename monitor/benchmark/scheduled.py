@@ -11,11 +11,12 @@ from monitor.benchmark.alerting import review_run
 from monitor.benchmark.assistants import build_assistant
 from monitor.benchmark.graders import grader_for
 from monitor.benchmark.run import MOST_UNJUDGED
-from monitor.benchmark.runner import Runner, Stopped
-from monitor.errors import GroundwatchError
+from monitor.benchmark.runner import Runner
+from monitor.errors import GroundwatchError, Stopped
 from monitor.golden.sets import WORKING, default_set, golden_set
 from monitor.judges.judge import Judge
 from monitor.operations import local_caller
+from monitor.privacy.masking import Masker
 from monitor.report.weekly import report_notice, weekly_report
 from monitor.schedule import is_due
 from monitor.state import Monitor
@@ -50,10 +51,16 @@ def _benchmark(monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
     try:
         fixed = default_set(monitor, settings.benchmark.golden)
         working = golden_set(monitor, WORKING)
-        judging = judge, grader_for(settings.judge, judge, monitor.store.spend)
+        judging = judge, grader_for(settings, judge, monitor.store.spend)
         assistant = build_assistant(settings.assistant)
         runner = Runner(
-            local_caller(monitor), monitor.clock, settings.assistant, assistant, judging, stop=stop
+            local_caller(monitor),
+            monitor.clock,
+            settings.assistant,
+            assistant,
+            judging,
+            Masker(settings.privacy),
+            stop,
         )
         for golden in [fixed, working] if working.questions and working.hash != fixed.hash else [fixed]:
             run = runner.run(golden, scheduled=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from monitor.events.model import Feedback, Turn
+from monitor.judges.score import Score
 
 #: How a file's stream is named. No Kafka topic's name holds a slash.
 FILE_STREAM = "file/"
@@ -25,10 +26,13 @@ class Chunk(NamedTuple):
 
 
 class Reject(BaseModel, frozen=True):
+    stream: str
     position: int
     reason: str
     detail: str
-    excerpt: str
+    excerpt: str = ""
+    #: Its conversation or turn, if that much could be read.
+    about: str | None = None
 
 
 @dataclass
@@ -40,6 +44,8 @@ class Batch:
     lost: int = 0
     #: Sampled turns, and those that carry their own thumbs-down, by position.
     turns: dict[int, Turn] = field(default_factory=dict)
+    #: Of those turns that a worker has judged, by turn id.
+    scores: dict[str, Score] = field(default_factory=dict)
     feedback: dict[int, Feedback] = field(default_factory=dict)
     rejects: list[Reject] = field(default_factory=list)
     # One entry for every turn, sampled or not.

@@ -8,6 +8,8 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 from xxhash import xxh3_64_hexdigest
 
+# Masking numbers its placeholders turn by turn.
+_PLACEHOLDER_NUMBER = re.compile(r"(?<=[A-Z]_)\d+(?=\])")
 _PUNCTUATION = re.compile(r"""[?!¿¡。、"“”]|[.,:;](?!\d)""")
 
 
@@ -30,7 +32,7 @@ class Context(BaseModel, frozen=True):
     def labels(self) -> list[str]:
         """The relevant ids that this passage matches. The first best survives re-chunking."""
         own = [self.section_id, self.document_id, self.id if self.has_id else None]
-        return [*filter(None, own), f"text:{text_key(self.text)}"]
+        return [*filter(None, own), f"text:{text_key(_PLACEHOLDER_NUMBER.sub('', self.text))}"]
 
 
 class Message(BaseModel, frozen=True):

@@ -1,5 +1,6 @@
 """Reads turns and feedback from records, and samples them."""
 
+import re
 from datetime import UTC, datetime
 
 from msgspec import UNSET
@@ -7,43 +8,48 @@ from msgspec import UNSET
 from monitor.events.batch import Batch, Chunk, Record, Reject
 from monitor.events.envelope import Envelope, MessageOpener
 from monitor.events.model import Feedback, Turn, Unreadable
-from monitor.events.turns import first_of, read_turn
+from monitor.events.turns import read_turn
 from monitor.events.values import read_id, read_rating, read_text, read_time
+from monitor.privacy.masking import Masker
 from monitor.sampling import id_hash, point_of
 from monitor.settings.schema import Settings
 
-EXCERPT_BYTES = 300
+EXCERPT_CHARS, COMMENT_CHARS = 300, 10_000
+# Escapes in raw JSON would hide where a number or key begins.
+_ESCAPE = re.compile(r"\\[nrt]")
 FURTHEST_AHEAD_SECONDS = 365 * 86_400
 
 
 class EventReader:
     def __init__(self, settings: Settings) -> None:
         self.opener = MessageOpener(settings.mapping)
+        self._masker = Masker(settings.privacy)
         self._sample_rate = settings.sample_rate
         self._down_at_or_below = settings.feedback.down_at_or_below
 
     def sample(self, chunk: Chunk, now: datetime) -> Batch:
+        """All text in the batch is masked."""
         batch = Batch(chunk.stream, chunk.start, chunk.end, self._sample_rate, chunk.lost)
         latest = now.timestamp() + FURTHEST_AHEAD_SECONDS
         for record in chunk.records:
             try:
                 self._add(batch, record, latest)
             except Unreadable as error:
-                excerpt = record[1][:EXCERPT_BYTES].decode(errors="replace")
-                batch.rejects.append(
-                    Reject(position=record[0], reason=error.reason, detail=str(error), excerpt=excerpt)
-                )
+                batch.rejects.append(self._reject(chunk.stream, record, error))
         return batch
 
-    def turn(self, stream: str, record: Record, *, timed: bool = True) -> Turn | None:
-        """The record's turn, or None if it is feedback. Unless `timed`, its timestamp is ignored."""
-        position, payload, record_time = record
-        envelope = self.opener.envelope(payload)
-        if not (turn_id := _turn_id(envelope, stream, position)):
-            return None
-        seconds = _event_time(envelope, record_time) if timed else record_time
-        conversation_id = read_id(envelope.conversation_id) or turn_id
-        return read_turn(self.opener.fields(payload), turn_id, conversation_id, _moment(seconds))
+    def turn_to_store(self, stream: str, record: Record) -> Turn | None:
+        """The record's turn, masked, or None if it is feedback."""
+        envelope = self.opener.envelope(record[1])
+        turn = self._turn(envelope, stream, record, _event_time(envelope, record[2]))
+        mask_id = self._masker.id
+        return turn and self._masker.turn(turn).model_copy(
+            update={"id": mask_id(turn.id), "conversation_id": mask_id(turn.conversation_id)}
+        )
+
+    def turn_as_given(self, stream: str, record: Record) -> Turn | None:
+        """For scoring alone, so its timestamp is not read."""
+        return self._turn(self.opener.envelope(record[1]), stream, record, record[2])
 
     def is_feedback(self, record: Record) -> bool:
         try:
@@ -53,11 +59,7 @@ class EventReader:
 
     def id_of(self, stream: str, record: Record) -> str:
         """The best name for a record that may not be readable."""
-        try:
-            own = read_id(self.opener.envelope(record[1]).id)
-        except Unreadable:
-            own = None
-        return own or f"{stream}:{record[0]}"
+        return self._first_id(record, "id") or f"{stream}:{record[0]}"
 
     def _add(self, batch: Batch, record: Record, latest: float) -> None:
         position, payload, record_time = record
@@ -73,34 +75,65 @@ class EventReader:
                 str(read_id(envelope.turn_id)), envelope, payload, seconds
             )
             return
-        conversation_id = read_id(envelope.conversation_id) or turn_id
-        if point_of(conversation_id) < batch.sample_rate:
-            batch.turns[position] = read_turn(
-                self.opener.fields(payload), turn_id, conversation_id, _moment(seconds)
-            )
-        batch.id_hashes.append(id_hash(turn_id))
+        conversation_id = self._masker.id(read_id(envelope.conversation_id) or turn_id)
+        if point_of(conversation_id) < batch.sample_rate and (
+            turn := self.turn_to_store(batch.stream, record)
+        ):
+            batch.turns[position] = turn
+        batch.id_hashes.append(id_hash(self._masker.id(turn_id)))
         batch.positions.append(position)
         batch.times.append(seconds)
         # Last, so that a rating which cannot be read does not cost the turn.
         if envelope.rating not in (UNSET, None, ""):
             feedback = self._feedback(turn_id, envelope, payload, seconds)
-            if feedback.rating == "down" and (turn := self.turn(batch.stream, record)):
+            if feedback.rating == "down" and (turn := self.turn_to_store(batch.stream, record)):
                 batch.turns[position] = turn
             batch.feedback[position] = feedback
+
+    def _turn(self, envelope: Envelope, stream: str, record: Record, seconds: float) -> Turn | None:
+        if not (turn_id := _turn_id(envelope, stream, record[0])):
+            return None
+        conversation_id = read_id(envelope.conversation_id) or turn_id
+        return read_turn(self.opener.fields(record[1]), turn_id, conversation_id, _moment(seconds))
 
     def _feedback(self, turn_id: str, envelope: Envelope, payload: bytes, seconds: float) -> Feedback:
         if envelope.rating is UNSET:
             raise Unreadable(
                 "no_rating", "the message has a turn_id, but no rating or answer; set mapping.rating"
             )
-        fields = self.opener.fields(payload)
-        return Feedback(
-            turn_id=turn_id,
-            timestamp=_moment(seconds),
-            rating=read_rating(envelope.rating, self._down_at_or_below),
-            category=read_text(first_of(fields, "category"), "category").strip() or None,
-            comment=read_text(first_of(fields, "comment"), "comment").strip() or None,
+        rating = read_rating(envelope.rating, self._down_at_or_below)
+        fields = self.opener.fields(payload) if rating == "down" else {}
+        category, comment = (
+            self._masker.text(read_text(fields.get(name), name).strip()[:COMMENT_CHARS])
+            for name in ("category", "comment")
         )
+        return Feedback(
+            turn_id=self._masker.id(turn_id),
+            timestamp=_moment(seconds),
+            rating=rating,
+            category=category or None,
+            comment=comment or None,
+        )
+
+    def _reject(self, stream: str, record: Record, error: Unreadable) -> Reject:
+        # Masked before it is cut, or the cut could leave half of an address unrecognised.
+        start = _ESCAPE.sub(" ", record[1][: 5 * EXCERPT_CHARS].decode(errors="replace"))
+        about = self._first_id(record, "conversation_id", "turn_id", "id")
+        return Reject(
+            stream=stream,
+            position=record[0],
+            reason=error.reason,
+            detail=self._masker.text(str(error)),
+            excerpt=self._masker.text(start)[:EXCERPT_CHARS],
+            about=about and self._masker.id(about),
+        )
+
+    def _first_id(self, record: Record, *names: str) -> str | None:
+        try:
+            envelope = self.opener.envelope(record[1])
+            return next(filter(None, (read_id(getattr(envelope, name)) for name in names)), None)
+        except Unreadable:
+            return None
 
 
 def _turn_id(envelope: Envelope, stream: str, position: int) -> str | None:

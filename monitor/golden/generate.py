@@ -7,6 +7,7 @@ from datetime import datetime
 from monitor.events.model import Turn, text_key
 from monitor.golden.corpus import Passage
 from monitor.judges.llm.client import Llm, Shape
+from monitor.privacy.masking import Masker
 from monitor.sampling import interleaved
 from monitor.state import Monitor
 
@@ -28,8 +29,9 @@ def draw_passages(corpus: Sequence[Passage], count: int, seed: int) -> list[Pass
     return interleaved(by_document, lambda passage: passage.document_type)[:count]
 
 
-def write_question(llm: Llm, passage: Passage, now: datetime) -> Turn | None:
-    data = {"title": passage.title, "passage": passage.context.text[:PASSAGE_CHARS]}
+def write_question(llm: Llm, masker: Masker, passage: Passage, now: datetime) -> Turn | None:
+    text, title = (each.text for each in masker.texts([passage.context.text, passage.title]))
+    data = {"title": title, "passage": text[:PASSAGE_CHARS]}
     written = llm.ask("question-1", data, Written).value
     if not written or not written.question.strip():
         return None
@@ -40,7 +42,7 @@ def write_question(llm: Llm, passage: Passage, now: datetime) -> Turn | None:
         timestamp=now,
         question=written.question.strip(),
         answer=written.reference_answer.strip(),
-        contexts=[passage.context],
+        contexts=[passage.context.model_copy(update={"text": text})],
         tags={"topic": passage.document_type} if passage.document_type else {},
     )
 

@@ -9,19 +9,22 @@ from monitor.judges.llm.budget import Budget, Ledger, price_of
 from monitor.judges.llm.client import Llm
 from monitor.judges.llm.judge import LlmJudge
 from monitor.judges.llm.transport import Transport
-from monitor.settings.schema import JudgeSettings, LlmSettings
+from monitor.privacy.masking import Masker
+from monitor.settings.schema import JudgeSettings, LlmSettings, Settings
 
 if TYPE_CHECKING:
     from monitor.judges.local import LocalJudge
 
 
-def build_judge(settings: JudgeSettings, ledger: Ledger) -> Judge:
-    match settings.kind:
+def build_judge(settings: Settings, ledger: Ledger) -> Judge:
+    match settings.judge.kind:
         case "local":
-            return local_judge(settings)
+            return local_judge(settings.judge)
         case "cascade":
-            local = local_judge(settings)
-            return CascadeJudge(local, llm_judge(settings, ledger), local.settle_under, settings.audit_share)
+            local = local_judge(settings.judge)
+            return CascadeJudge(
+                local, llm_judge(settings, ledger), local.settle_under, settings.judge.audit_share
+            )
     return llm_judge(settings, ledger)
 
 
@@ -42,12 +45,11 @@ def llm_settings(settings: JudgeSettings) -> tuple[str, LlmSettings]:
     return kind, settings.claude if kind == "claude" else settings.openai
 
 
-def llm_judge(settings: JudgeSettings, ledger: Ledger) -> LlmJudge:
-    kind, chosen = llm_settings(settings)
-    llm = Llm(
-        chosen.model, _transport(kind, settings), Budget(ledger, price_of(chosen), settings.daily_cap_usd)
-    )
-    return LlmJudge(kind, llm, settings.concurrency, chosen.max_context_chars)
+def llm_judge(settings: Settings, ledger: Ledger) -> LlmJudge:
+    kind, chosen = llm_settings(settings.judge)
+    budget = Budget(ledger, price_of(chosen), settings.judge.daily_cap_usd)
+    llm = Llm(chosen.model, _transport(kind, settings.judge), budget)
+    return LlmJudge(kind, llm, settings.judge.concurrency, chosen.max_context_chars, Masker(settings.privacy))
 
 
 def _transport(kind: str, settings: JudgeSettings) -> Transport:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from monitor.events.model import Turn
+from monitor.privacy.forgetting import without_forgotten
 from monitor.state import Monitor
 from monitor.store.feedback import Wanted
 
@@ -33,6 +34,8 @@ def attach_turns(monitor: Monitor, found: list[Turn], gone: list[str], out_of_re
     """The outcome of fetching wanted turns. Those out of reach are in a file or topic that is not being read."""
     store = monitor.store
     with store.transaction():
+        allowed = without_forgotten(monitor, found)
+        found = [turn for turn in found if turn.id in allowed]
         store.turns.add(found, sample_rate=None)
         apply_feedback(monitor, [turn.id for turn in found])
         store.feedback.give_up(gone)

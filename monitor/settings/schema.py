@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from monitor.clock import Calendar
+from monitor.errors import UsageError
 
 JudgeKind = Literal["local", "claude", "openai", "cascade"]
 
@@ -64,6 +65,7 @@ class KafkaSettings(Section):
     bootstrap_servers: Names = ["localhost:9092"]
     topic: str | None = None
     feedback_topic: str | None = None
+    results_topic: str | None = None
     group_id: str = "groundwatch"
     start: Literal["latest", "earliest"] = "latest"
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
@@ -81,7 +83,13 @@ class KafkaSettings(Section):
             raise ValueError("sasl_username, sasl_password and a SASL_* security_protocol go together")
         if (self.ssl_cafile or self.ssl_certfile) and not self.security_protocol.endswith("SSL"):
             raise ValueError('certificates are set, so set security_protocol to "SSL" or "SASL_SSL"')
+        if self.results_topic and self.results_topic in self.topics:
+            raise ValueError("results_topic must be a topic of its own")
         return self
+
+    def require_topic(self) -> None:
+        if not self.topic:
+            raise UsageError("Set kafka.topic to the topic of conversations, and kafka.bootstrap_servers.")
 
     @property
     def topics(self) -> list[str]:
@@ -166,6 +174,14 @@ class FeedbackSettings(Section):
     down_at_or_below: float | None = None
 
 
+class PrivacySettings(Section):
+    mask: bool = True
+    phone_regions: Annotated[
+        tuple[Annotated[str, Field(pattern="^[A-Z]{2}$")], ...], BeforeValidator(_split_commas)
+    ] = ("US", "GB", "DE", "FR", "NL", "AU", "IN", "JP", "CN")
+    retention_days: Annotated[float, Field(ge=1)] | None = None
+
+
 class QueueSettings(Section):
     low_scores_per_day: int = Field(20, ge=0)
     random_per_week: int = Field(50, ge=0)
@@ -232,6 +248,7 @@ class Settings(Section):
     alerts: AlertSettings = AlertSettings()
     slack: SlackSettings = SlackSettings()
     feedback: FeedbackSettings = FeedbackSettings()
+    privacy: PrivacySettings = PrivacySettings()
     queue: QueueSettings = QueueSettings()
     assistant: AssistantSettings = AssistantSettings()
     benchmark: BenchmarkSettings = BenchmarkSettings()

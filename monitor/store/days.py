@@ -120,7 +120,7 @@ class Days:
     def scores(self, first: date, last: date, tag: Tag | None = None) -> tuple[Any, Any]:
         """Arrays of faithfulness, and of conversations (by their point, which is a hash of their id)."""
         sql = f"SELECT faithfulness, point FROM turns WHERE {IN_SLICE} AND status = 'scored'"
-        columns = self._db.cursor.execute(sql, self.slice_of(first, last, tag)).fetchnumpy()
+        columns = self._db.arrays(sql, self.slice_of(first, last, tag))
         return columns["faithfulness"], columns["point"]
 
     def slice_of(self, first: date, last: date, tag: Tag | None) -> dict[str, object]:

@@ -4,9 +4,6 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-import duckdb
-
-from monitor.errors import UsageError
 from monitor.store.database import Database, sql_string
 
 _TURN = json.dumps(
@@ -50,10 +47,7 @@ def write_parquet(database: Database, folder: Path, since: datetime, days_as_jso
         name: (sql, {"since": since}) for name, sql in _TABLES.items()
     }
     queries["days"] = f"SELECT unnest(from_json($days, '{_DAY}'), recursive := true)", {"days": days_as_json}
-    try:
-        for name, (sql, parameters) in queries.items():
-            target = sql_string(folder / f"{name}.parquet")
-            database.rows(f"COPY ({sql}) TO {target} (FORMAT parquet, ROW_GROUP_SIZE 16384)", parameters)
-    except duckdb.IOException as error:
-        raise UsageError(f"Cannot write to {folder}: {error}") from None
+    for name, (sql, parameters) in queries.items():
+        target = sql_string(folder / f"{name}.parquet")
+        database.rows(f"COPY ({sql}) TO {target} (FORMAT parquet, ROW_GROUP_SIZE 16384)", parameters)
     return [f"{name}.parquet" for name in queries]

@@ -1,6 +1,6 @@
 """Ratings, and the index that finds the turn a late thumbs-down is about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,17 +26,24 @@ class Ratings:
         self._days = days
 
     def index(
-        self, stream: str, hashes: "NDArray[np.uint64]", positions: "NDArray[np.int64]", now: datetime
+        self, parts: Sequence[tuple[str, "NDArray[np.uint64]", "NDArray[np.int64]"]], now: datetime
     ) -> None:
-        if not len(hashes):
+        """Each part is a stream, and the id hashes and positions of turns in it."""
+        import numpy as np
+
+        if not any(len(hashes) for _, hashes, _ in parts):
             return
-        with self._db.transaction():
-            self._db.cursor.register("new_entries", {"id_hash": hashes, "position": positions})
+        streams, hashes, positions = zip(*parts, strict=True)
+        columns = {
+            "id_hash": np.concatenate(hashes),
+            "position": np.concatenate(positions),
+            "part": np.repeat(np.arange(1, len(parts) + 1), [len(each) for each in hashes]),
+        }
+        with self._db.transaction(), self._db.lending("new_entries", columns):
             self._db.write(
-                "INSERT INTO turn_index SELECT id_hash, ?, position, ?, ? FROM new_entries",
-                [stream, self._db.value("SELECT nextval('batch_numbers')"), now],
+                "INSERT INTO turn_index SELECT id_hash, (?::VARCHAR[])[part], position, ?, ? FROM new_entries",
+                [list(streams), self._db.value("SELECT nextval('batch_numbers')"), now],
             )
-            self._db.cursor.unregister("new_entries")
 
     def prune(self, before: datetime) -> None:
         """A thumbs-down that has waited this long stays, as unmatched, but is no longer searched for."""
@@ -44,9 +51,9 @@ class Ratings:
             self._db.write("DELETE FROM turn_index WHERE read_at < ?", [before])
             self._db.write("UPDATE feedback SET waiting = false WHERE waiting AND received_at < ?", [before])
 
-    def add(self, ratings: Mapping[int, Feedback], now: datetime) -> list[str]:
+    def add(self, ratings: Sequence[tuple[int, Feedback]], now: datetime) -> list[str]:
         """The latest by event time wins, then the latest by position. Returns the turns that were rated."""
-        in_order = sorted(ratings.items(), key=lambda item: (item[1].timestamp, item[0]))
+        in_order = sorted(ratings, key=lambda item: (item[1].timestamp, item[0]))
         latest = {rating.turn_id: (position, rating) for position, rating in in_order}
         self._db.write_rows(
             """INSERT INTO feedback

@@ -34,7 +34,7 @@ class Queue:
         if turn_ids:
             self._db.write(
                 f"""INSERT OR IGNORE INTO queue {_COLUMNS}
-                    SELECT id, ?, happened_at, question_key FROM turns WHERE id IN ?""",
+                    SELECT id, ?, happened_at, question_key FROM turns WHERE id IN ? AND turn IS NOT NULL""",
                 [reason, list(turn_ids)],
             )
 
@@ -77,7 +77,7 @@ class Queue:
             ["contradicted", "low_score"],
             f"""SELECT id, CASE WHEN contradicted THEN 'contradicted' ELSE 'low_score' END, happened_at, question_key,
                     (faithfulness, md5(id)) AS rank
-                FROM turns WHERE {IN_SAMPLE} AND (faithfulness < {threshold!r} OR contradicted)""",
+                FROM turns WHERE {IN_SAMPLE} AND turn IS NOT NULL AND (faithfulness < {threshold!r} OR contradicted)""",
             self._days.bounds(day),
             most,
         )
@@ -87,7 +87,7 @@ class Queue:
         self._choose(
             ["random"],
             f"""SELECT id, 'random', happened_at, question_key, md5(id) AS rank
-                FROM turns WHERE {IN_SAMPLE} AND status = 'scored' AND id NOT IN (
+                FROM turns WHERE {IN_SAMPLE} AND status = 'scored' AND turn IS NOT NULL AND id NOT IN (
                     SELECT turn_id FROM labels UNION ALL SELECT turn_id FROM queue WHERE holder IS NOT NULL)""",
             self._days.bounds(first, last),
             most,

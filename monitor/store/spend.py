@@ -6,6 +6,8 @@ from monitor.clock import Calendar, Clock
 from monitor.judges.score import Usage
 from monitor.store.database import Database
 
+OWNER = "owner"
+
 
 class Spend:
     def __init__(self, database: Database, calendar: Calendar, clock: Clock) -> None:
@@ -15,16 +17,28 @@ class Spend:
 
     def add(self, usage: Usage) -> None:
         self._db.write(
-            """INSERT INTO spend VALUES ($day, $requests, $input_tokens, $output_tokens, $cost_usd)
+            """INSERT INTO spend VALUES ($day, $spender, $requests, $input_tokens, $output_tokens, $cost_usd)
                ON CONFLICT DO UPDATE SET requests = requests + excluded.requests,
                    input_tokens = input_tokens + excluded.input_tokens,
                    output_tokens = output_tokens + excluded.output_tokens, cost_usd = cost_usd + excluded.cost_usd""",
-            {"day": self._calendar.day_of(self._clock.now()), **usage.model_dump()},
+            {"day": self._calendar.day_of(self._clock.now()), "spender": OWNER, **usage.model_dump()},
+        )
+
+    def set_total(self, day: date, spender: str, usage: Usage) -> None:
+        """A worker's running total."""
+        self._db.write(
+            "INSERT OR REPLACE INTO spend VALUES ($day, $spender, $requests, $input_tokens, $output_tokens, $cost_usd)",
+            {"day": day, "spender": spender, **usage.model_dump()},
         )
 
     def spent_today(self) -> float:
         today = self._calendar.day_of(self._clock.now())
-        return float(self._db.value("SELECT cost_usd FROM spend WHERE day = ?", [today]) or 0)
+        return float(self._db.value("SELECT sum(cost_usd) FROM spend WHERE day = ?", [today]) or 0)
 
-    def by_day(self) -> dict[date, Usage]:
-        return {row.pop("day"): Usage(**row) for row in self._db.records("SELECT * FROM spend ORDER BY day")}
+    def by_day(self, spender: str | None = None) -> dict[date, Usage]:
+        rows = self._db.records(
+            """SELECT day, sum(COLUMNS(* EXCLUDE (day, spender))) FROM spend WHERE $who IS NULL OR spender = $who
+               GROUP BY day ORDER BY day""",
+            {"who": spender},
+        )
+        return {row.pop("day"): Usage(**row) for row in rows}

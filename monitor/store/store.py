@@ -5,6 +5,7 @@ from monitor.settings.schema import Settings
 from monitor.store.alerts import Alerts
 from monitor.store.database import MIGRATIONS, Database
 from monitor.store.days import Days
+from monitor.store.erasure import Erasure
 from monitor.store.feedback import Ratings
 from monitor.store.golden import Golden
 from monitor.store.incidents import Incidents
@@ -34,6 +35,7 @@ class Store:
         self.labels = Labels(database)
         self.golden = Golden(database)
         self.runs = Runs(database)
+        self.erasure = Erasure(database)
         self.watch = WatchLog(database)
         self.incidents = Incidents(database)
         self.days.adopt(

@@ -1,6 +1,6 @@
 """Counts of all messages, sampled or not, and excerpts of the unreadable ones."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
@@ -35,22 +35,37 @@ class Traffic:
         self._calendar = calendar
         self._days = days
 
-    def mark_read(self, stream: str, start: int, stop: int) -> list[range]:
-        """Records a span as read. Returns the earlier spans that touch it."""
-        touching = self._db.write(
-            "DELETE FROM read_spans WHERE stream = ? AND first <= ? AND stop >= ? RETURNING first, stop",
-            [stream, stop, start],
+    def mark_read(self, spans: Sequence[tuple[str, int, int]]) -> list[list[range]]:
+        """Records spans (stream, start, stop) as read. Returns for each the earlier spans that touch it."""
+        known = defaultdict[str, list[range]](list)
+        for stream, first, stop in self._db.write(
+            "DELETE FROM read_spans WHERE stream IN ? RETURNING *", [[span[0] for span in spans]]
+        ):
+            known[stream].append(range(first, stop))
+        earlier = []
+        for stream, start, stop in spans:
+            touching = [span for span in known[stream] if span.start <= stop and span.stop >= start]
+            edges = [start, stop, *(edge for span in touching for edge in (span.start, span.stop))]
+            known[stream] = [span for span in known[stream] if span not in touching] + [
+                range(min(edges), max(edges))
+            ]
+            earlier.append(touching)
+        self._db.write_rows(
+            "INSERT INTO read_spans {rows}",
+            [(stream, span.start, span.stop) for stream, own in known.items() for span in own],
         )
-        edges = [start, stop, *(edge for span in touching for edge in span)]
-        self._db.write("INSERT INTO read_spans VALUES (?, ?, ?)", [stream, min(edges), max(edges)])
-        return [range(*span) for span in touching]
+        return earlier
+
+    def next_positions(self) -> dict[str, int]:
+        return dict(self._db.rows("SELECT stream, max(stop) FROM read_spans GROUP BY stream"))
 
     def count_turns(self, times: "NDArray[np.float64]", now: datetime) -> None:
         if not len(times):
             return
-        counts = {
-            _slot_start(slot): count for slot, count in Counter((times // SLOT_SECONDS).tolist()).items()
-        }
+        import numpy as np
+
+        slots, totals = np.unique(times // SLOT_SECONDS, return_counts=True)
+        counts = dict(zip(map(_slot_start, slots.tolist()), totals.tolist(), strict=True))
         self._db.write_rows(
             "INSERT INTO traffic {rows} ON CONFLICT DO UPDATE SET turns = turns + excluded.turns",
             list(counts.items()),
@@ -61,7 +76,7 @@ class Traffic:
         )
         self._days.touch(counts)
 
-    def count_rejects(self, stream: str, rejects: Sequence[Reject], now: datetime) -> list[Reject]:
+    def count_rejects(self, rejects: Sequence[Reject], now: datetime) -> list[Reject]:
         """Returns the rejects that are the first of their reason today."""
         if not rejects:
             return []
@@ -86,7 +101,17 @@ class Traffic:
             if kept[reject.reason] == 1:
                 firsts.append(reject)
             if kept[reject.reason] <= EXCERPTS_PER_REASON_A_DAY:
-                rows.append((day, reject.reason, stream, reject.position, reject.detail, reject.excerpt))
+                rows.append(
+                    (
+                        day,
+                        reject.reason,
+                        reject.stream,
+                        reject.position,
+                        reject.detail,
+                        reject.excerpt,
+                        reject.about,
+                    )
+                )
         self._db.write_rows("INSERT INTO reject_excerpts {rows}", rows)
         return firsts
 
@@ -114,7 +139,9 @@ class Traffic:
         )
 
     def excerpts(self, since: date) -> list[Excerpt]:
-        rows = self._db.records("SELECT * FROM reject_excerpts WHERE day >= ? ORDER BY ALL", [since])
+        rows = self._db.records(
+            "SELECT * EXCLUDE (about) FROM reject_excerpts WHERE day >= ? ORDER BY ALL", [since]
+        )
         return [Excerpt(**row) for row in rows]
 
 

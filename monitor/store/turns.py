@@ -65,6 +65,15 @@ class Turns:
         )
         return [judged.turn for judged in self.get(ids)]
 
+    def pending_among(self, ids: Sequence[str]) -> set[str]:
+        return set(self._db.column("SELECT turn_id FROM pending WHERE turn_id IN ?", [list(ids)]))
+
+    def count_try(self, ids: Sequence[str], change: int) -> None:
+        self._db.write("UPDATE pending SET tries = tries + ? WHERE turn_id IN ?", [change, list(ids)])
+
+    def tries(self, ids: Sequence[str]) -> dict[str, int]:
+        return dict(self._db.rows("SELECT turn_id, tries FROM pending WHERE turn_id IN ?", [list(ids)]))
+
     def save_scores(self, scores: Sequence[Score]) -> None:
         """A failure never replaces a usable score."""
         ids = [score.id for score in scores]
@@ -106,7 +115,7 @@ class Turns:
             parameters = {"only_failed": only_failed, "since": since and self._calendar.start_of(since)}
             self._db.write(
                 f"""INSERT OR IGNORE INTO pending
-                    SELECT id, happened_at, point, point < coalesce(sample_rate, 0), NULL {chosen}""",
+                    SELECT id, happened_at, point, point < coalesce(sample_rate, 0), NULL, 0 {chosen}""",
                 parameters,
             )
             return int(self._db.value(f"SELECT count(*) {chosen}", parameters))
@@ -166,13 +175,12 @@ class Turns:
             )
         )
 
-    def delete(self, ids: Sequence[str]) -> None:
-        if ids:
-            with self._db.transaction():
-                self._days.touch(
-                    self._db.column("DELETE FROM turns WHERE id IN ? RETURNING happened_at", [list(ids)])
-                )
-                self._db.write("DELETE FROM pending WHERE turn_id IN ?", [list(ids)])
+    def delete(self, ids: Sequence[str]) -> int:
+        with self._db.transaction():
+            moments = self._db.column("DELETE FROM turns WHERE id IN ? RETURNING happened_at", [list(ids)])
+            self._db.write("DELETE FROM pending WHERE turn_id IN ?", [list(ids)])
+            self._days.touch(moments)
+        return len(moments)
 
     def days_scored_since(self, moment: datetime | None) -> list[date]:
         return self._db.column(
@@ -202,7 +210,7 @@ class Turns:
         self._db.write_rows(
             "INSERT INTO pending {rows}",
             [
-                (turn.id, turn.timestamp, point, point < (rate or 0), now)
+                (turn.id, turn.timestamp, point, point < (rate or 0), now, 0)
                 for turn, point in zip(turns, points, strict=True)
             ],
         )

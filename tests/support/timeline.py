@@ -10,7 +10,7 @@ from monitor.alerts.closing import close_due_days
 from monitor.alerts.outbox import deliver
 from monitor.events.batch import Chunk
 from monitor.events.reader import EventReader
-from monitor.ingest import store_batch
+from monitor.ingest import store_batches
 from monitor.judges.score import Claim, Score
 from monitor.settings.schema import Settings
 from monitor.state import Monitor
@@ -97,7 +97,9 @@ class Timeline:
 
     def redeliver(self, start, stop):
         chunk = Chunk("turns:0", start, stop, self.log[start:stop])
-        return store_batch(self.monitor, EventReader(self.monitor.settings).sample(chunk, self.clock.now()))
+        return store_batches(
+            self.monitor, [EventReader(self.monitor.settings).sample(chunk, self.clock.now())]
+        )
 
     def holds(self, stream):
         return True

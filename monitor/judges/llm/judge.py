@@ -11,6 +11,7 @@ from monitor.events.model import Context, Turn
 from monitor.judges.llm.client import FAILURES, Llm, Outcome, Shape
 from monitor.judges.quotes import find_quote, locate
 from monitor.judges.score import Claim, Score, Usage, Verdict
+from monitor.privacy.masking import Masker
 
 log = logging.getLogger(__name__)
 PROMPT = "faithfulness-1"
@@ -44,15 +45,21 @@ class Findings(Shape):
 class LlmJudge:
     batch_size = 1
 
-    def __init__(self, kind: str, llm: Llm, concurrency: int, max_context_chars: int) -> None:
+    def __init__(self, kind: str, llm: Llm, concurrency: int, max_context_chars: int, masker: Masker) -> None:
         self.name = f"{kind}/{llm.model}@{PROMPT}"
         self.concurrency = concurrency
         self.llm = llm
         self._max_context_chars = max_context_chars
+        self._masker = masker
         self._warned = False
 
     def score(self, turns: Sequence[Turn]) -> list[Score]:
-        return [self._score(turn) for turn in turns]
+        """Nothing unmasked is sent, but claims and quotes are those of the turn as given."""
+        scores = []
+        for turn in turns:
+            score = self._score(masked := self._masker.turn(turn))
+            scores.append(score if masked is turn else self._masker.unmasked_score(score, turn))
+        return scores
 
     def _score(self, turn: Turn) -> Score:
         """Contexts too long for one request go in parts, each for the claims that are still unsupported."""

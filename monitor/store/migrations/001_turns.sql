@@ -27,7 +27,9 @@ CREATE TABLE pending (
     point DOUBLE NOT NULL,
     sampled BOOLEAN NOT NULL,
     -- Null for a turn that is judged again.
-    queued_at TIMESTAMPTZ
+    queued_at TIMESTAMPTZ,
+    -- How often the process ended while the judge had it.
+    tries INTEGER NOT NULL DEFAULT 0
 );
 
 -- The positions already counted, so that a message delivered twice is counted once.
@@ -52,7 +54,9 @@ CREATE TABLE reject_excerpts (
     stream VARCHAR NOT NULL,
     position BIGINT NOT NULL,
     detail VARCHAR NOT NULL,
-    excerpt VARCHAR NOT NULL
+    excerpt VARCHAR NOT NULL,
+    -- Its conversation or turn, if that much could be read.
+    about VARCHAR
 );
 
 CREATE TABLE days (
@@ -67,11 +71,14 @@ CREATE TABLE days (
 );
 
 CREATE TABLE spend (
-    day DATE PRIMARY KEY,
+    day DATE NOT NULL,
+    -- 'owner', or a worker.
+    spender VARCHAR NOT NULL,
     requests BIGINT NOT NULL,
     input_tokens BIGINT NOT NULL,
     output_tokens BIGINT NOT NULL,
-    cost_usd DOUBLE NOT NULL
+    cost_usd DOUBLE NOT NULL,
+    PRIMARY KEY (day, spender)
 );
 
 CREATE SEQUENCE alert_ids;

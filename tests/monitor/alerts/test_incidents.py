@@ -61,7 +61,7 @@ def test_evidence_is_kept_across_midnight_and_a_restart(timeline):
     timeline.restart()
     hours(timeline, 1, bad_every=1, per_hour=4)
     assert [each.at.isoformat() for each in timeline.store.alerts.all() if each.kind == "early_warning"] == [
-        "2026-03-03T00:45:00+00:00"
+        "2026-03-03T00:30:00+00:00"
     ]
 
 

@@ -11,7 +11,8 @@ from monitor.golden.question import GoldenQuestion, GoldenSet
 from monitor.judges.build import build_judge
 from monitor.judges.llm.budget import RunLedger
 from monitor.operations import local_caller
-from monitor.settings.schema import AssistantSettings, JudgeSettings
+from monitor.privacy.masking import Masker
+from monitor.settings.schema import AssistantSettings, Settings
 from tests.support.loopback import Loopback, Reply, data_of
 
 OPENS, DOGS = "The desk opens at nine.", "Dogs are not allowed in the building."
@@ -29,10 +30,12 @@ BOATS = GoldenQuestion(id="boats", question="Do you sell boats?", answerable=Fal
 def run(timeline, assistant, questions, kind=None, settings=None, **options):
     settings, judging = AssistantSettings(**settings or {}), None
     if kind:
-        judge = build_judge(JudgeSettings(kind=kind), RunLedger())
-        judging = judge, grader_for(JudgeSettings(kind=kind), judge, RunLedger())
+        judge = build_judge(Settings(judge={"kind": kind}), RunLedger())
+        judging = judge, grader_for(Settings(judge={"kind": kind}), judge, RunLedger())
     tested = CallableAssistant(settings, assistant) if assistant else build_assistant(settings)
-    runner = Runner(local_caller(timeline.monitor), timeline.clock, settings, tested, judging)
+    runner = Runner(
+        local_caller(timeline.monitor), timeline.clock, settings, tested, judging, Masker(Settings().privacy)
+    )
     return runner.run(GoldenSet(name="v1", questions=questions), **options)
 
 

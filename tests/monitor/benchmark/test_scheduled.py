@@ -41,7 +41,7 @@ def questions(topic, count):
 def assistant(timeline, llm):
     with Assistant() as server:
         timeline.restart(assistant={"url": server.url}, judge={"kind": "claude"})
-        judge = build_judge(timeline.monitor.settings.judge, timeline.store.spend)
+        judge = build_judge(timeline.monitor.settings, timeline.store.spend)
         timeline.jobs = [lambda monitor: run_due_jobs(monitor, judge, threading.Event())]
         import_questions(timeline.monitor, questions("invoices", 10) + questions("returns", 10))
         freeze(timeline.monitor)

@@ -6,7 +6,7 @@ from monitor.events.model import Context, Turn
 from monitor.judges.build import build_judge
 from monitor.judges.judge import score_stream, score_turns
 from monitor.judges.llm.budget import RunLedger
-from monitor.settings.schema import JudgeSettings
+from monitor.settings.schema import Settings
 from tests.support.timeline import scripted_score
 
 PASSAGE = Context(id="hours", text="The desk opens at nine. Dogs are not allowed in the building.")
@@ -40,12 +40,12 @@ def check_contract(judge):
 
 @pytest.mark.parametrize("kind", ["local", "claude", "openai", "cascade"])
 def test_every_judge_keeps_the_contract(llm, kind):
-    check_contract(build_judge(JudgeSettings(kind=kind), RunLedger()))
+    check_contract(build_judge(Settings(judge={"kind": kind}), RunLedger()))
 
 
 @pytest.mark.live
 def test_the_real_claude_keeps_the_contract():
-    check_contract(build_judge(JudgeSettings(kind="claude"), RunLedger()))
+    check_contract(build_judge(Settings(judge={"kind": "claude"}), RunLedger()))
 
 
 def test_a_turn_that_crashes_the_judge_fails_alone():

@@ -108,7 +108,7 @@ def test_the_index_takes_under_40_bytes_a_turn(timeline):
     for start in range(0, turns, 2000):
         hashes = chance.integers(0, 2**64, 2000, dtype=np.uint64)
         timeline.store.feedback.index(
-            f"turns:{start % 7}", hashes, np.arange(start, start + 2000), timeline.clock.now()
+            [(f"turns:{start % 7}", hashes, np.arange(start, start + 2000))], timeline.clock.now()
         )
         timeline.clock.advance(seconds=1)
     timeline.store.close()

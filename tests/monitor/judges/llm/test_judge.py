@@ -7,7 +7,7 @@ from monitor.events.model import Context, Turn
 from monitor.judges.build import llm_judge
 from monitor.judges.judge import score_stream
 from monitor.judges.llm.budget import RunLedger
-from monitor.settings.schema import JudgeSettings
+from monitor.settings.schema import JudgeSettings, Settings
 from tests.support.loopback import Reply, data_of
 
 FACT = "The desk opens at nine."
@@ -27,7 +27,7 @@ def make(request, llm):
     def make(section=None, **settings):
         prices = {"input_usd_per_million": 2, "output_usd_per_million": 10}
         chosen = JudgeSettings(kind=request.param, **{request.param: prices | (section or {})}, **settings)
-        judge = llm_judge(chosen, RunLedger())
+        judge = llm_judge(Settings(judge=chosen), RunLedger())
         judge.llm._sleep = make.waits.append
         return judge
 
@@ -45,7 +45,7 @@ def test_one_request_gives_verdicts_tokens_and_cost(llm, make):
 
 
 def test_claudes_request_is_pinned_and_structured(llm):
-    [score] = llm_judge(JudgeSettings(kind="claude"), RunLedger()).score([turn()])
+    [score] = llm_judge(Settings(judge={"kind": "claude"}), RunLedger()).score([turn()])
     body = llm.requests[0].body
     assert (body["model"], body["output_config"]["format"]["type"]) == ("claude-sonnet-5", "json_schema")
     assert not {"temperature", "thinking", "tool_choice"} & set(body)
@@ -163,7 +163,7 @@ def test_concurrency_is_bounded(llm, make):
 
 
 def test_a_judge_of_the_assistants_own_family_warns_once(llm, caplog):
-    judge = llm_judge(JudgeSettings(kind="claude"), RunLedger())
+    judge = llm_judge(Settings(judge={"kind": "claude"}), RunLedger())
     judge.score([turn(tags={"model": "gpt-5"})])
     assert not caplog.records
     judge.score([turn(tags={"model": "anthropic.claude-haiku-5-5"})] * 2)
@@ -172,4 +172,4 @@ def test_a_judge_of_the_assistants_own_family_warns_once(llm, caplog):
 
 def test_claude_without_a_key_says_so():
     with pytest.raises(UsageError, match="ANTHROPIC_API_KEY"):
-        llm_judge(JudgeSettings(kind="claude"), RunLedger())
+        llm_judge(Settings(judge={"kind": "claude"}), RunLedger())

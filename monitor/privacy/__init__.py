@@ -1,0 +1,1 @@
+"""Privacy: masking, forgetting and retention."""
