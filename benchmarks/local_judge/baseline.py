@@ -1,7 +1,7 @@
 """The same model in plain transformers, fp32. Runs in an environment of its own, without groundwatch.
 
-Reads {"model": folder, "answers": [[[premise, hypothesis], ...], ...]} from standard input, and writes
-the seconds that the answers took and the logits of each pair.
+Reads {"model": folder, "pairs": [[premise, hypothesis], ...]} from standard input, and writes
+the seconds that the pairs took and the logits of each.
 """
 
 import json
@@ -17,16 +17,16 @@ def main() -> None:
     tokenizer = AutoTokenizer.from_pretrained(job["model"])
     model = AutoModelForSequenceClassification.from_pretrained(job["model"], dtype=torch.float32).eval()
 
-    def logits(pairs: list[list[str]]) -> list[list[float]]:
-        premises, hypotheses = map(list, zip(*pairs, strict=True))
-        batch = tokenizer(premises, hypotheses, padding=True, truncation=False, return_tensors="pt")
+    def logits(premise: str, hypothesis: str) -> list[float]:
         with torch.inference_mode():
-            scores: list[list[float]] = model(**batch).logits.tolist()
+            scores: list[float] = (
+                model(**tokenizer(premise, hypothesis, return_tensors="pt")).logits[0].tolist()
+            )
         return scores
 
-    logits(job["answers"][0][:1])
+    logits(*job["pairs"][0])
     started = time.perf_counter()
-    results = [logits(pairs) for pairs in job["answers"]]
+    results = [logits(*pair) for pair in job["pairs"]]
     json.dump({"seconds": time.perf_counter() - started, "logits": results}, sys.stdout)
 
 

@@ -7,18 +7,11 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.local_judge import measures
 from benchmarks.local_judge.cached_reader import CachedReader
+from benchmarks.local_judge.examples import FOLDS, MODEL, fit_chatter, fold_of, prepare, training_rows
 from benchmarks.local_judge.fit import cache_option, data_argument
 from benchmarks.local_judge.labelled import Labelled, chatter_cases, make_turn, public_set, support_cases
 from benchmarks.local_judge.measures import Outcome
-from benchmarks.local_judge.training import (
-    FOLDS,
-    MODEL,
-    Trainer,
-    fit_chatter,
-    fold_of,
-    prepare,
-    training_rows,
-)
+from benchmarks.local_judge.training import Trainer
 from monitor.judges.local.model.reader import Reader
 from monitor.judges.local.parameters import SHIPPED, Parameters
 from monitor.judges.local.scoring import Scorer
@@ -44,9 +37,7 @@ def main(data: Path, cache: Path) -> None:
     for texts, status in zip(chatter_cases("held-out"), ("no_claims", "scored"), strict=True):
         turns = [make_turn("", "", text, ["Orders leave the warehouse daily."]) for text in texts]
         scores = Scorer(reader, shipped, shipped.threshold, "").score(turns)
-        click.echo(
-            f"  held-out sentences that should be {status}: {measures.share([s.status == status for s in scores])}"
-        )
+        click.echo(f"  held-out, should be {status}: {measures.share([s.status == status for s in scores])}")
 
 
 def judged(rows: list[Labelled], reader: Reader, parameters: Parameters) -> list[Outcome]:

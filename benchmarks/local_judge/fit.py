@@ -7,8 +7,9 @@ import click
 from platformdirs import user_cache_path
 
 from benchmarks.local_judge.cached_reader import CachedReader
+from benchmarks.local_judge.examples import MODEL, fit_chatter, prepare, training_rows
 from benchmarks.local_judge.labelled import Labelled
-from benchmarks.local_judge.training import MODEL, Trainer, fit_chatter, prepare, training_rows
+from benchmarks.local_judge.training import Trainer
 from monitor.judges.local.parameters import SHIPPED
 
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
@@ -47,7 +48,7 @@ def main(
     parameters = replace(parameters, held_out_sources=sorted(excluded))
     parameters.save(output or SHIPPED)
     click.echo(
-        f"Version {parameters.version}: threshold {parameters.threshold}, settles under {parameters.settle_under}"
+        f"{parameters.version}: threshold {parameters.threshold}, settles under {parameters.settle_under}"
     )
 
 

@@ -62,7 +62,7 @@ def chatter_cases(part: str) -> tuple[list[str], list[str]]:
 
 
 def support_cases(part: str) -> list[Labelled]:
-    """Each answer alone ("single"), among unrelated contexts ("buried"), and with its neighbours ("joined")."""
+    """Each answer alone (single), among unrelated contexts (buried) and with its neighbours (joined)."""
     scenes = tomllib.loads((CASES / f"{part}.toml").read_text(encoding="utf-8"))
     chance = random.Random(0)
     cases = []
@@ -74,7 +74,9 @@ def support_cases(part: str) -> list[Labelled]:
         drafts = [("single", question, template, scene["contexts"]) for question, template in lines]
         drafts += [("buried", question, template, buried) for question, template in lines]
         sentences = [
-            line for line in lines if len(line[1]) > 30 and line[1][-1] in ".。" and line[1][:2] != "{|"
+            line
+            for line in lines
+            if len(_right(line[1])) > 30 and line[1][-1] in ".。" and line[1][:2] != "{|"
         ]
         invented = [template for _, template in lines if template.startswith("{|")]
         for first in range(0, len(sentences) - 1, 2):
@@ -88,14 +90,15 @@ def support_cases(part: str) -> list[Labelled]:
     return cases
 
 
-def _wordings(template: str) -> Iterator[tuple[str, list[Span]]]:
-    def right(text: str) -> str:
-        return _CHOICE.sub(lambda choice: choice[1].split("|")[0], text)
+def _right(template: str) -> str:
+    return _CHOICE.sub(lambda choice: choice[1].split("|")[0], template)
 
-    if right(template):
-        yield right(template), []
+
+def _wordings(template: str) -> Iterator[tuple[str, list[Span]]]:
+    if _right(template):
+        yield _right(template), []
     for choice in _CHOICE.finditer(template):
-        before, after = right(template[: choice.start()]), right(template[choice.end() :])
+        before, after = _right(template[: choice.start()]), _right(template[choice.end() :])
         for wrong in choice[1].split("|")[1:]:
             yield before + wrong + after, [(len(before), len(before) + max(1, len(wrong)))]
 

@@ -42,9 +42,7 @@ def main(data: Path, answers: int, baseline_python: str | None) -> None:
     click.echo(f"Local judge: {peak / 1e9:.2f} GB resident at most")
     with tempfile.TemporaryDirectory() as folder:
         theirs = _baseline_rate(baseline_python or _environment(Path(folder)), sample)
-    click.echo(
-        f"Baseline: {theirs:.3f} answers/s on the same {len(sample)}, so the local judge is {ours / theirs:.1f}x"
-    )
+    click.echo(f"Baseline: {theirs:.3f} answers/s on the same {len(sample)}; speed-up {ours / theirs:.1f}x")
 
 
 def _rate(judge: LocalJudge, turns: list[Turn]) -> float:
@@ -55,13 +53,11 @@ def _rate(judge: LocalJudge, turns: list[Turn]) -> float:
 
 def _baseline_rate(python: str, turns: list[Turn]) -> float:
     pairs = [
-        [
-            ("\n".join(context.text for context in turn.contexts or []), turn.answer[start:end])
-            for start, end in sentence_spans(turn.answer, len(turn.answer))
-        ]
+        ("\n".join(context.text for context in turn.contexts or []), turn.answer[start:end])
         for turn in turns
+        for start, end in sentence_spans(turn.answer, len(turn.answer))
     ]
-    job = json.dumps({"model": str(model_folder(Parameters.load(SHIPPED).model, None)), "answers": pairs})
+    job = json.dumps({"model": str(model_folder(Parameters.load(SHIPPED).model, None)), "pairs": pairs})
     done = subprocess.run([python, "-I", BASELINE], input=job, stdout=subprocess.PIPE, text=True, check=True)
     return len(turns) / float(json.loads(done.stdout)["seconds"])
 

@@ -13,12 +13,13 @@ import regex
 from monitor.events.model import Context
 from monitor.judges.local.text.json_facts import Fact, json_facts
 from monitor.judges.local.text.markdown import split_markdown
+from monitor.judges.local.text.schedule import schedule
 from monitor.judges.local.text.specifics import Specific, specifics
 from monitor.judges.local.text.words import CLAUSE_BREAK, Word, length_in_words, words
 
 LONGEST_SENTENCE = 320
 # The model's time goes with the length of its premise. These are in words.
-PREMISE_BUDGET = 75
+PREMISE_BUDGET = 64
 SMALL_PREMISE = 40
 _SHORTLIST = 24
 _REFERS_BACK = regex.compile(r"(?:it|its|they|their|this|these|he|she|his|her|that)\b", regex.IGNORECASE)
@@ -74,14 +75,14 @@ class Sentence:
         """What it can be found by: its stems, its lead's, and the keys of its specifics."""
         found = self.words + words(self.lead)
         if self.fact:  # the key "TakeOut" is "takeout" in an answer
-            found += words(" ".join(a + b for a, b in pairwise(self.fact.name.split())))
+            found += words(" ".join([self.fact.group, *(a + b for a, b in pairwise(self.fact.name.split()))]))
         backed = (key for clause in self.clauses for specific in clause.specifics for key in specific.backs)
         return frozenset([*(word.stem for word in found), *backed])
 
 
 def weighted_terms(parts: Iterable[Clause]) -> dict[str, float]:
     """The words of a claim, with numbers, days and months by their keys."""
-    terms = {}
+    terms: dict[str, float] = {}
     for clause in parts:
         terms |= {word.stem: word.weight for word in clause.words if not word.is_number}
         terms |= {specific.key: 1.0 for specific in clause.specifics if specific.kind != "name"}
@@ -104,6 +105,22 @@ class Evidence:
                 index[term].append(sentence)
         self.index: dict[str, list[Sentence]] = dict(index)
         self.bigrams = {(a.stem, b.stem) for sentence in self.sentences for a, b in pairwise(sentence.words)}
+
+    @cached_property
+    def leads(self) -> dict[str, frozenset[str]]:
+        """The stems of each heading or record name."""
+        leads = dict.fromkeys(sentence.lead for sentence in self.sentences if sentence.lead)
+        return {lead: frozenset(word.stem for word in words(lead)) for lead in leads}
+
+    @cached_property
+    def hours(self) -> dict[str, set[str]]:
+        """For each weekday that is given times of day, the keys that those times back."""
+        hours: dict[str, set[str]] = defaultdict(set)
+        for sentence in self.sentences:
+            for day, times in schedule(sentence.text).items():
+                for time in times:
+                    hours[day] |= time.backs
+        return dict(hours)
 
     def shortlist(self, terms: dict[str, float]) -> list[Sentence]:
         """The sentences that share most with the terms, best first."""

@@ -1,12 +1,13 @@
 """Finds the claims of turns, and the evidence to read each against."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from monitor.events.model import Turn
+from monitor.judges.local.chatter import without_chatter
 from monitor.judges.local.evidence import (
     PREMISE_BUDGET,
     SMALL_PREMISE,
@@ -19,14 +20,14 @@ from monitor.judges.local.evidence import (
     premise,
     weighted_terms,
 )
-from monitor.judges.local.model.reader import Pair, Reader, unit_rows
+from monitor.judges.local.model.reader import Pair, Reader, Reading, unit_rows
 from monitor.judges.local.parameters import Linear
-from monitor.judges.local.text.claims import Statement, split_claims, without_framing
-from monitor.judges.local.text.words import CONTRAST, length_in_words, words
+from monitor.judges.local.text.claims import Statement, split_claims
+from monitor.judges.local.text.copying import is_copy
+from monitor.judges.local.text.words import length_in_words, words
 
-# A statement that is this much in the contexts' words, or this long, is no pleasantry.
-_ON_TOPIC = 0.7
-_LONGEST_CHATTER = 35
+BRIEF_WORDS = 70
+_SHORTEST_COPY = 4
 # Under this overlap, evidence is also sought by meaning: the answer may be in another language.
 _LITTLE_OVERLAP = 0.5
 
@@ -36,8 +37,13 @@ class Candidate:
     """A claim that has its evidence, and no verdict yet."""
 
     statement: Statement
+    evidence: Evidence
+    #: The terms of the question.
+    asked: dict[str, float]
+    #: Whether its answer is short. One verdict can then put the answer under 0.7, and more care costs little.
+    brief: bool
     #: Best first. Empty only when the contexts are.
-    chosen: list[Sentence]
+    chosen: list[Sentence] = field(default_factory=list)
 
     @cached_property
     def clauses(self) -> list[Clause]:
@@ -47,9 +53,41 @@ class Candidate:
     def terms(self) -> dict[str, float]:
         return weighted_terms(self.clauses)
 
-    @property
-    def pair(self) -> Pair:
-        return Pair(premise(self.chosen), self.statement.hypothesis)
+    @cached_property
+    def wording(self) -> dict[str, float]:
+        """The words of its hypothesis, without the numbers."""
+        return {word.stem: word.weight for word in words(self.statement.hypothesis) if not word.is_number}
+
+    @cached_property
+    def chosen_terms(self) -> frozenset[str]:
+        return frozenset(term for sentence in self.chosen for term in sentence.terms)
+
+    @cached_property
+    def is_copied(self) -> bool:
+        """Whether it repeats a stretch of one sentence, and can do without the model."""
+        if self.brief or self.statement.lead or sum(self.terms.values()) < _SHORTEST_COPY:
+            return False
+        return any(
+            not sentence.fact and is_copy(self.statement.text, sentence.text) for sentence in self.chosen
+        )
+
+    @cached_property
+    def pairs(self) -> dict[str, Pair]:
+        """What the model is to read. In a brief answer, a claim gets closer looks too."""
+        if not self.chosen or self.is_copied:
+            return {}
+        pairs = {"whole": Pair(premise(self.chosen), self.statement.hypothesis)}
+        if self.brief and len(self.chosen) > 1:
+            # Neighbouring sentences can lend a claim their number, or their "not".
+            closest = max(self.chosen, key=lambda sentence: round(coverage(self.wording, sentence.terms), 1))
+            pairs["narrow"] = Pair(premise([closest]), self.statement.hypothesis)
+        if self.brief and len(self.clauses) > 1:
+            # The model overlooks a short invention at the end of a long truth.
+            tail = self.clauses[-1]
+            terms = weighted_terms([tail])
+            if sum(terms.values()) >= 1 and coverage(terms, self.chosen_terms) < _LITTLE_OVERLAP:
+                pairs["tail"] = Pair(premise(self.chosen), tail.text)
+        return pairs
 
 
 @dataclass(frozen=True)
@@ -62,39 +100,40 @@ class Examination:
 def examine(turns: Sequence[Turn], reader: Reader, chatter: Linear) -> list[Examination]:
     evidence = [Evidence(turn.contexts or []) for turn in turns]
     statements = [split_claims(turn.answer, turn.question) for turn in turns]
-    doubtful = [
-        {part for statement in found for part in _possible_chatter(statement, turn, known)}
-        for turn, found, known in zip(turns, statements, evidence, strict=True)
-    ]
-    parts = sorted(set().union(*doubtful))
-    idle = {part for part, vector in zip(parts, reader.embed(parts), strict=True) if chatter(vector) > 0}
-    examinations = []
-    for turn, found, known, own in zip(turns, statements, evidence, doubtful, strict=True):
-        claims = [claim for statement in found if (claim := _without_chatter(statement, own & idle))]
-        examinations.append(gather_evidence(turn, claims, known, reader))
-    return examinations
+    claims = without_chatter(statements, turns, evidence, reader, chatter)
+    return [gather_evidence(*parts, reader) for parts in zip(turns, claims, evidence, strict=True)]
 
 
 def gather_evidence(turn: Turn, claims: list[Statement], evidence: Evidence, reader: Reader) -> Examination:
-    candidates = [Candidate(claim, []) for claim in claims]
     asked = weighted_terms(clauses(turn.question[-500:]))
-    wording = {word.stem: word.weight for claim in claims for word in words(claim.text) if not word.is_number}
-    paraphrased = coverage(wording, evidence.index) < _LITTLE_OVERLAP
+    brief = sum(length_in_words(claim.text) for claim in claims) <= BRIEF_WORDS
+    candidates = [Candidate(claim, evidence, asked, brief) for claim in claims]
+    wording = {stem: weight for candidate in candidates for stem, weight in candidate.wording.items()}
+    # A long answer in the contexts' language has enough of their words, however much it makes up.
+    reworded = coverage(wording, evidence.index) < _LITTLE_OVERLAP / (1 if brief else 1.5)
     vague = []
-    for candidate in candidates:
+    for candidate in candidates if evidence.sentences else []:
         terms = weighted_terms(clauses(candidate.statement.lead)) | candidate.terms
         candidate.chosen = evidence.select(terms, asked)
-        found = coverage(terms, {term for sentence in candidate.chosen for term in sentence.terms})
-        if found < _LITTLE_OVERLAP:
-            if evidence.length <= SMALL_PREMISE:
-                candidate.chosen = extended(candidate.chosen, evidence.sentences, SMALL_PREMISE)
-            elif paraphrased or not candidate.chosen:
+        if (
+            coverage(terms, {term for sentence in candidate.chosen for term in sentence.terms})
+            < _LITTLE_OVERLAP
+        ):
+            if reworded or (brief and not candidate.chosen):
                 vague.append(candidate)
             else:
-                candidate.chosen = extended(candidate.chosen, evidence.shortlist(terms), SMALL_PREMISE)
+                candidate.chosen = extended(
+                    candidate.chosen, evidence.shortlist(terms) or evidence.sentences, SMALL_PREMISE
+                )
     if vague:
         _add_closest_in_meaning(vague, evidence, reader)
     return Examination(turn, evidence, candidates)
+
+
+def read_claims(candidates: Sequence[Candidate], reader: Reader) -> list[dict[str, Reading]]:
+    """For each candidate, the model's reading of each of its pairs."""
+    readings = iter(reader.read([pair for candidate in candidates for pair in candidate.pairs.values()]))
+    return [{look: next(readings) for look in candidate.pairs} for candidate in candidates]
 
 
 def _add_closest_in_meaning(candidates: list[Candidate], evidence: Evidence, reader: Reader) -> None:
@@ -106,27 +145,3 @@ def _add_closest_in_meaning(candidates: list[Candidate], evidence: Evidence, rea
         order = np.argsort(-np.einsum("sd,d->s", sentences, claim - centre))
         closest = [evidence.sentences[index] for index in order[:3]]
         candidate.chosen = extended([], [closest[0], *candidate.chosen[:2], *closest[1:]], PREMISE_BUDGET)
-
-
-def _possible_chatter(statement: Statement, turn: Turn, evidence: Evidence) -> list[str]:
-    """The parts of a statement that the model should tell from claims."""
-    if statement.reply or statement.role in ("row", "code"):
-        return []
-    parts = []
-    for part in CONTRAST.split(statement.text):
-        found = words(part)
-        # "I have no figure for 2024" repeats the question's number. Any other number asserts something.
-        asserts = any(word.is_number and word.stem not in turn.question for word in found)
-        on_topic = coverage({word.stem: word.weight for word in found}, evidence.index) >= _ON_TOPIC
-        if found and not on_topic and not asserts and length_in_words(part) <= _LONGEST_CHATTER:
-            parts.append(part)
-    return parts
-
-
-def _without_chatter(statement: Statement, chatter: set[str]) -> Statement | None:
-    """Of "I couldn't find it, but it is free", the guess is left."""
-    parts = [part for part in CONTRAST.split(statement.text) if words(part)]
-    kept = [part for part in parts if part not in chatter]
-    if len(kept) == len(parts):
-        return statement
-    return replace(statement, text=without_framing(", ".join(kept)) or statement.text) if kept else None

@@ -1,18 +1,24 @@
-"""What a claim's words, numbers and names show when laid against the contexts. No model is involved."""
+"""What a claim's words show when laid against the contexts. No model is involved."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+import numpy as np
 import regex
+from scipy.ndimage import uniform_filter1d
 
-from monitor.judges.local.evidence import Clause, Evidence, Sentence, clauses, coverage, weighted_terms
+from monitor.judges.local.conflicts import (
+    Features,
+    flag_features,
+    json_flags,
+    schedule_features,
+    specific_features,
+)
+from monitor.judges.local.evidence import Evidence, coverage, weighted_terms
 from monitor.judges.local.examination import Candidate, Examination
-from monitor.judges.local.text.specifics import Specific
-from monitor.judges.local.text.words import CONTRAST, is_negated, words
-
-Features = dict[str, float]
+from monitor.judges.local.parameters import Array
+from monitor.judges.local.text.words import is_negated, words
 
 _ABOUT_SOURCES = regex.compile(
     r"\b(?:passages?|documents?|contexts?|the (?:article|text|data|question|answer)|information)\b", regex.I
@@ -21,15 +27,12 @@ _SUMS_UP = regex.compile(r"\W*(?:overall|in (?:summary|conclusion|short)|therefo
 _HEDGE = regex.compile(
     r"\b(?:may|might|can|could|typically|usually|often|generally|such as|important)\b", regex.I
 )
-_SCOPE_BREAK = regex.compile(rf"{CONTRAST.pattern}|,? and (?=it|they|there|the|is|has|offers|does)", regex.I)
-_FILLER_KEYS = frozenset(word.stem for word in words("is has allowed enabled available included required"))
 
 
 def overlap_features(examination: Examination) -> list[Features]:
     """A row for each claim."""
     turn, evidence, candidates = examination.turn, examination.evidence, examination.candidates
-    asked = weighted_terms(clauses(turn.question[-500:]))
-    flags = _flags(evidence)
+    flags = json_flags(evidence)
     shared = {
         "claims": len(candidates),
         "context_words": evidence.length,
@@ -38,24 +41,51 @@ def overlap_features(examination: Examination) -> list[Features]:
         "has_question": bool(turn.question.strip()),
         "same_language": _spelling_likeness(turn.answer, [sentence.text for sentence in evidence.sentences]),
     }
-    return [
+    rows = [
         {
             **shared,
-            "position": (position + 1) / len(candidates),
             **_form(candidate, turn.answer),
-            **_wording(candidate, evidence, asked),
+            **_wording(candidate, evidence, candidate.asked),
             **_negation(candidate),
-            **_specifics(candidate, evidence, asked),
-            **_flag_conflicts(candidate, flags),
+            **specific_features(candidate),
+            **schedule_features(candidate),
+            **flag_features(candidate, flags),
         }
-        for position, candidate in enumerate(candidates)
+        for candidate in candidates
     ]
+    # Inventions come in runs, so each claim is also told how its neighbours look.
+    shares = [row["new_share"] for row in rows]
+    overall = sum(shares) / len(shares)
+    for index, row in enumerate(rows):
+        beside = shares[max(0, index - 1) : index] + shares[index + 1 : index + 2] or shares
+        row |= {"new_share_beside": sum(beside) / len(beside), "new_share_overall": overall}
+    return rows
+
+
+def word_features(candidate: Candidate) -> Array:
+    """A row for each word of the hypothesis: how new it, its neighbourhood and the whole claim are."""
+    evidence, previous, rows = candidate.evidence, "", []
+    for written in candidate.statement.hypothesis.split():
+        parts = []
+        for word in words(written):
+            new = word.stem not in evidence.index and word.stem not in candidate.asked
+            unchosen = word.stem not in candidate.chosen_terms
+            unpaired = (previous, word.stem) not in evidence.bigrams
+            parts.append(
+                (new * word.weight, unchosen * word.weight, unpaired, word.weight, new * word.is_number)
+            )
+            previous = word.stem
+        rows.append([sum(column) / len(parts) for column in zip(*parts, strict=True)] or [0.0] * 5)
+    own = np.array(rows)
+    around = uniform_filter1d(own[:, :3], 5, axis=0, mode="nearest")
+    return np.hstack([own, around, np.broadcast_to(own[:, :3].mean(0), around.shape)])
 
 
 def _form(candidate: Candidate, answer: str) -> Features:
     statement = candidate.statement
     written = answer[statement.start : statement.end]
     return {
+        "brief": candidate.brief,
         "length": sum(candidate.terms.values()),
         "clauses": len(candidate.clauses),
         "is_item": statement.role == "item",
@@ -70,7 +100,7 @@ def _form(candidate: Candidate, answer: str) -> Features:
 
 def _wording(candidate: Candidate, evidence: Evidence, asked: dict[str, float]) -> Features:
     terms, best = candidate.terms, candidate.chosen[0]
-    chosen = {term for sentence in candidate.chosen for term in sentence.terms}
+    chosen = candidate.chosen_terms
     new = {term: weight for term, weight in terms.items() if term not in evidence.index and term not in asked}
     sequence = [word for clause in candidate.clauses for word in clause.words]
     content = [word for word in sequence if word.weight > 0.3 and not word.is_number]
@@ -126,103 +156,6 @@ def _negation(candidate: Candidate) -> Features:
         "evidence_negated": is_negated(candidate.chosen[0].text),
         "flipped": flipped,
     }
-
-
-def _specifics(candidate: Candidate, evidence: Evidence, asked: dict[str, float]) -> Features:
-    found: Features = dict.fromkeys(
-        ("numbers", "new_numbers", "new_times", "new_dates", "new_names", "unchosen_numbers", "wrong_units"),
-        0.0,
-    )
-    found |= dict.fromkeys(("misplaced_number", "misplaced_date", "misplaced_name"), -1.0)
-    stated = {key for clause in candidate.clauses for specific in clause.specifics for key in specific.backs}
-    wording = {word.stem: word.weight for word in words(candidate.statement.hypothesis) if not word.is_number}
-    nearby = list(dict.fromkeys([*candidate.chosen, *evidence.shortlist(wording)[:6]]))
-    for clause in candidate.clauses:
-        for specific in clause.specifics:
-            kind = "date" if specific.kind in ("weekday", "month") else specific.kind
-            mentions = [(s, c, other) for s, c, other in _mentions(nearby) if other.kind == specific.kind]
-            converted = any(f"{specific.key} {specific.unit}" in other.backs for _, _, other in mentions)
-            found["numbers"] += kind == "number"
-            if converted:
-                continue
-            if specific.key not in evidence.index and (
-                specific.key not in asked or candidate.statement.reply
-            ):
-                found["new_times" if specific.unit == "time" else f"new_{kind}s"] += 1
-            if kind == "number":
-                found["unchosen_numbers"] += all(specific.key not in s.terms for s in candidate.chosen)
-                units = {other.unit for _, _, other in mentions if specific.key in other.backs}
-                comparable = specific.unit not in (None, "time") and units and not units & {None, "time"}
-                found["wrong_units"] += bool(comparable and specific.unit not in units)
-            misplaced = _misplacement(specific, clause, wording, stated, nearby)
-            found[f"misplaced_{kind}"] = max(found[f"misplaced_{kind}"], misplaced)
-    return found
-
-
-def _misplacement(
-    specific: Specific, clause: Clause, wording: dict[str, float], stated: set[str], nearby: list[Sentence]
-) -> float:
-    """How much better the claim's other words fit a different number (or day, or name) than this one."""
-    own = {word.stem for word in words(clause.text) if word.stem == specific.key}
-    around = {word.stem: word.weight for word in clause.words if not word.is_number and word.stem not in own}
-    wording = {stem: weight for stem, weight in wording.items() if stem not in own}
-    same = rival = 0.0
-    for sentence in nearby:
-        for other in sentence.clauses:
-            fit = (coverage(around, other.stems) + coverage(wording, sentence.terms)) / 2
-            in_lead = specific.kind == "name" and specific.key in sentence.terms
-            if in_lead or any(specific.key in known.backs for known in other.specifics):
-                same = max(same, fit)
-            elif any(
-                _could_replace(known, specific) and known.key not in stated for known in other.specifics
-            ):
-                rival = max(rival, fit)
-    return rival - same
-
-
-def _could_replace(one: Specific, other: Specific) -> bool:
-    return one.kind == other.kind and (one.unit == other.unit or None in (one.unit, other.unit))
-
-
-def _mentions(sentences: list[Sentence]) -> Iterator[tuple[Sentence, Clause, Specific]]:
-    return ((s, clause, specific) for s in sentences for clause in s.clauses for specific in clause.specifics)
-
-
-def _flags(evidence: Evidence) -> dict[tuple[str, ...], list[Sentence]]:
-    """JSON's true, false and null fields, by the words that tell their keys apart."""
-    fields = [(sentence, fact) for sentence in evidence.sentences if (fact := sentence.fact) and fact.flag]
-    openers = Counter(name.split()[0] for name in {fact.name for _, fact in fields} if " " in name)
-    flags: dict[tuple[str, ...], list[Sentence]] = {}
-    for sentence, fact in fields:
-        opener, _, rest = fact.name.partition(" ")
-        name = rest if rest and openers[opener] > 1 else fact.name
-        key = tuple(w.stem for w in words(name) if w.weight > 0.3 and w.stem not in _FILLER_KEYS)
-        for spelling in {key, tuple(word.stem for word in words(name.replace(" ", "")))} - {()}:
-            flags.setdefault(spelling, []).append(sentence)
-    return flags
-
-
-def _flag_conflicts(candidate: Candidate, flags: dict[tuple[str, ...], list[Sentence]]) -> Features:
-    found = dict.fromkeys(
-        ("flag_agrees", "flag_denied", "flag_invented", "flag_unknown", "flag_unknown_denied"), 0.0
-    )
-    subject = {word.stem for word in words(candidate.statement.hypothesis)}
-    for scope in _SCOPE_BREAK.split(candidate.statement.text) if flags else []:
-        stems = {word.stem for word in words(f"{scope} {scope.replace('-', '')}")}
-        negated = is_negated(scope) != (candidate.statement.reply == "no")
-        for key, fields in flags.items():
-            share = sum(stem in stems for stem in key) / len(key)
-            if share < 0.5:
-                continue
-            fact = max(fields, key=lambda field: len(field.terms & subject)).fact
-            if fact and fact.flag == "unknown":
-                name = "flag_unknown_denied" if negated else "flag_unknown"
-            elif fact and (fact.flag == "no") == negated:
-                name = "flag_agrees"
-            else:
-                name = "flag_denied" if negated else "flag_invented"
-            found[name] += share**2
-    return found
 
 
 def _spelling_likeness(answer: str, sentences: list[str]) -> float:

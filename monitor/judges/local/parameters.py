@@ -3,12 +3,12 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 SHIPPED = Path(__file__).with_name("parameters.npz")
 
@@ -37,21 +37,38 @@ class Forest:
     value: Array
 
     def __call__(self, rows: Array) -> Array:
-        """A probability for each row."""
+        """The sum of the trees for each row."""
         nodes = np.tile(self.roots, (len(rows), 1))
         while True:
             goes_right = np.take_along_axis(rows, self.feature[nodes], 1) > self.split[nodes]
             nodes, before = self.children[nodes, goes_right.astype(int)], nodes
             if (nodes == before).all():
-                probabilities: Array = expit(self.value[nodes].sum(1))
-                return probabilities
+                sums: Array = self.value[nodes].sum(1)
+                return sums
+
+
+@dataclass(frozen=True)
+class Network:
+    """One hidden layer of rectified units."""
+
+    #: A row for each unit, whose last column is its intercept.
+    hidden: Array
+    output: Linear
+
+    @cached_property
+    def _single_precision(self) -> Array:
+        return self.hidden.astype(np.float32)
+
+    def __call__(self, rows: Array) -> Array:
+        units = rows.astype(np.float32) @ self._single_precision[:, :-1].T
+        return self.output(np.maximum(units + self._single_precision[:, -1], 0))
 
 
 @dataclass(frozen=True)
 class Probes:
-    """Linear read-outs of the model's hidden states. Each rises with the chance of being unsupported."""
+    """Read-outs of the model's hidden states. Each rises with the chance of being unsupported."""
 
-    token: Linear
+    token: Network
     claim: Linear
 
 
@@ -62,9 +79,11 @@ class Parameters:
     #: Positive for a greeting, refusal or other remark that claims nothing.
     chatter: Linear
     probes: Probes
-    #: The columns of the forest's rows.
+    #: The columns that `forest` reads.
     features: list[str]
     forest: Forest
+    #: For each regime: from those columns and the forest's output to a claim's log-odds.
+    blends: list[Linear]
     #: From `answer_summary` to the log-odds that an answer has an unsupported claim.
     answer: Linear
     threshold: float
@@ -88,7 +107,8 @@ class Parameters:
         with np.load(path) as arrays:
             return cls(
                 chatter=Linear(arrays["chatter"]),
-                probes=Probes(Linear(arrays["token"]), Linear(arrays["claim"])),
+                probes=Probes(Network(arrays["units"], Linear(arrays["token"])), Linear(arrays["claim"])),
+                blends=[Linear(weights) for weights in arrays["blends"]],
                 forest=Forest(*(arrays[name] for name in Forest.__dataclass_fields__)),
                 answer=Linear(arrays["answer"]),
                 **json.loads(arrays["facts"].tobytes()),
@@ -101,7 +121,9 @@ class Parameters:
                 json.dumps({name: getattr(self, name) for name in facts}).encode(), np.uint8
             ),
             "chatter": self.chatter.weights,
-            "token": self.probes.token.weights,
+            "units": self.probes.token.hidden,
+            "token": self.probes.token.output.weights,
+            "blends": np.stack([blend.weights for blend in self.blends]),
             "claim": self.probes.claim.weights,
             "answer": self.answer.weights,
             **vars(self.forest),

@@ -3,13 +3,19 @@
 import numpy as np
 from scipy.special import expit, logit
 
+from monitor.judges.local.conflicts import Features
 from monitor.judges.local.examination import Candidate
 from monitor.judges.local.model.reader import Reading
-from monitor.judges.local.overlap import Features
-from monitor.judges.local.parameters import Array, Parameters, Probes
+from monitor.judges.local.overlap import word_features
+from monitor.judges.local.parameters import Array, Linear, Parameters, Probes
 
-# Mistakes come in runs, so each claim is also told how its neighbours look.
-_OF_NEIGHBOURS = ("claim_probe", "token_top", "new_share")
+COPIED_RISK = 0.005
+_CONFLICT_RISK = 0.8
+# Inventions come in runs. In a long answer, a claim's log-odds gain this times its riskier neighbour's risk.
+_CONTAGION = 1.5
+
+# Answers differ so much between these that each has its own blend of the evidence.
+REGIMES = ("json", "brief", "long")
 
 
 def claim_state(reading: Reading) -> Array:
@@ -17,60 +23,140 @@ def claim_state(reading: Reading) -> Array:
     return np.concatenate([reading.summary, reading.states.mean(0, dtype=np.float32)])
 
 
-def model_features(candidate: Candidate, reading: Reading, probes: Probes) -> Features:
-    entailment, neutral, contradiction = map(float, reading.logits)
-    if candidate.statement.reply == "no":
-        entailment, contradiction = contradiction, entailment
-    tokens = np.sort(probes.token(reading.states))
-    closeness = np.sort(reading.closeness, 0)
+def token_states(candidate: Candidate, reading: Reading) -> Array:
+    """What the token probe reads."""
+    overlap = word_features(candidate)[reading.word_of_token]
+    return np.hstack([reading.states, overlap, reading.closeness], dtype=np.float16)
+
+
+def entailment_features(candidate: Candidate, readings: dict[str, Reading]) -> Features:
+    features = {}
+    for look in ("whole", "narrow", "tail"):
+        entailment, neutral, contradiction = map(float, readings.get(look, readings["whole"]).logits)
+        if candidate.statement.reply == "no":
+            entailment, contradiction = contradiction, entailment
+        features[f"entailment_{look}"] = entailment - float(np.logaddexp(neutral, contradiction))
+        features[f"contradiction_{look}"] = contradiction - float(np.logaddexp(neutral, entailment))
+    whole, narrow, tail = (features[f"entailment_{look}"] for look in ("whole", "narrow", "tail"))
+    features |= {"entailment_least": min(whole, narrow, tail), "entailment_most": max(whole, narrow)}
+    features["tail_read"] = "tail" in readings
+    closeness = np.sort(readings["whole"].closeness, 0)
+    for stage, cosines in enumerate(closeness.T):
+        features |= {
+            f"closeness_{stage}": float(cosines.mean()),
+            f"least_closeness_{stage}": float(cosines[:3].mean()),
+        }
+    return features
+
+
+def probe_features(token_scores: Array, reading: Reading, probes: Probes) -> Features:
+    chances = np.sort(expit(token_scores.astype(float)))
     return {
-        "entailment": entailment - float(np.logaddexp(neutral, contradiction)),
-        "neutral": neutral - entailment,
-        "contradiction": contradiction - float(np.logaddexp(neutral, entailment)),
         "claim_probe": float(probes.claim(claim_state(reading))),
-        "token_top": float(tokens[-3:].mean()),
-        "token_mean": float(tokens.mean()),
-        **{f"closeness_{stage}": float(mean) for stage, mean in enumerate(closeness.mean(0))},
-        **{f"least_closeness_{stage}": float(mean) for stage, mean in enumerate(closeness[:3].mean(0))},
+        "token_top": float(_log_odds(chances[-3:].mean())),
+        "token_mean": float(_log_odds(chances.mean())),
     }
 
 
-def with_neighbours(claims: list[Features]) -> list[Features]:
-    """Adds to the rows of one answer's claims. A lone claim stands in for its own neighbours."""
-    rows = [dict(claim) for claim in claims]
-    for name in _OF_NEIGHBOURS:
-        values = [claim[name] for claim in claims]
-        total = sum(values)
-        for index, row in enumerate(rows):
-            beside = values[max(0, index - 1) : index] + values[index + 1 : index + 2] or values
-            row[f"{name}_beside"] = sum(beside) / len(beside)
-            row[f"{name}_overall"] = total / len(values)
-    return rows
+def model_features(candidate: Candidate, readings: dict[str, Reading], probes: Probes) -> Features:
+    """Empty for a claim that the model did not need to read."""
+    if not readings:
+        return {}
+    whole = readings["whole"]
+    token_scores = probes.token(token_states(candidate, whole))
+    return entailment_features(candidate, readings) | probe_features(token_scores, whole, probes)
 
 
-def claim_risks(claims: list[Features], parameters: Parameters) -> Array:
-    """For the claims of one answer."""
-    rows = with_neighbours(claims)
-    risks = parameters.forest(np.array([[row[name] for name in parameters.features] for row in rows], float))
-    # The probes cannot see whether a bare reply was yes or no, so it rests on the entailment scores alone.
-    replies = [expit(-row["entailment"]) for row in rows]
-    return np.where([row["is_reply"] for row in rows], replies, risks)
+def squashed(table: Array, names: list[str]) -> Array:
+    """For the regression, which a very large count would otherwise carry away."""
+    is_log_odds = [name.startswith("token_") for name in names]
+    return np.where(is_log_odds, table, np.sign(table) * np.log1p(np.abs(table)))
 
 
-def answer_summary(risks: Array) -> Array:
-    """The log-odds of the riskiest claim, and of any claim if they were independent."""
-    summary: Array = logit(np.clip([risks.max(), 1 - np.prod(1 - risks)], 1e-4, 1 - 1e-4))
-    return summary
+def regime(claim: Features) -> str:
+    return "json" if claim["json_share"] > 0.5 else "brief" if claim["brief"] else "long"
 
 
-def answer_risk(risks: Array, parameters: Parameters) -> float:
-    return float(expit(parameters.answer(answer_summary(risks))))
+def own_risks(claims: list[Features], parameters: Parameters) -> Array:
+    """The risk of each claim of one answer, taken alone."""
+    risks = np.full(len(claims), COPIED_RISK)
+    if read := [index for index, claim in enumerate(claims) if _was_read(claim)]:
+        table = np.array([[claims[index][name] for name in parameters.features] for index in read], float)
+        blend = parameters.blends[REGIMES.index(regime(claims[0]))]
+        risks[read] = expit(
+            blend(np.column_stack([squashed(table, parameters.features), parameters.forest(table)]))
+        )
+    for index, claim in enumerate(claims):
+        if claim["is_reply"]:  # the probes cannot see whether it was yes or no
+            # Before an explanation it may answer a loosely put question, and only a contradiction counts.
+            against = min(claim["contradiction_whole"], claim["contradiction_narrow"]) - 2
+            risks[index] = expit(-claim["entailment_most"] if len(claims) == 1 else against)
+    return _floored(risks, claims)
+
+
+def answer_summary(claims: list[Features], own: Array) -> Array:
+    """What the answer's risk is estimated from."""
+    odds = _log_odds(np.array([own.max(), 1 - np.prod(1 - own), own.mean()]))
+    shape = [claims[0][name] for name in ("json_share", "has_question", "new_share_overall")]
+    return np.array([*odds, np.log(len(own)), *shape])
+
+
+def final_risks(claims: list[Features], own: Array, answer: Linear) -> Array:
+    """The weakest claim bears the risk of the whole answer, so several small doubts can add up to a flag."""
+    whole = expit(answer(answer_summary(claims, own)))
+    beside = np.maximum(np.append(0, own[:-1]), np.append(own[1:], 0))
+    risks = np.minimum(own if claims[0]["brief"] else expit(_log_odds(own) + _CONTAGION * beside), whole)
+    risks[own.argmax()] = whole
+    return _floored(risks, claims)
 
 
 def is_contradiction(claim: Features) -> bool:
     """Whether the contexts speak against an unsupported claim, rather than being silent on it."""
-    if claim["flag_invented"] >= 1 or claim["flag_denied"] >= 1:
-        return True
+    if not _was_read(claim):
+        return False
     # The model also calls unrelated texts contradictory, so the evidence must be on the claim's subject.
     related = claim["in_best"] >= 0.4 or claim["question_in_chosen"] >= 0.5 or claim["closeness_1"] >= 0.7
-    return claim["contradiction"] > 0 and related
+    return _has_conflict(claim) or claim["flag_denied"] >= 1 or (claim["contradiction_whole"] > 0 and related)
+
+
+def _floored(risks: Array, claims: list[Features]) -> Array:
+    """Labelled answers have too few one-word mistakes for the fit to give them their due."""
+    plain = [
+        _was_read(claim)
+        and not (claim["is_reply"] and len(claims) > 1)
+        and (_has_conflict(claim) or _is_baseless(claim))
+        for claim in claims
+    ]
+    return np.where(plain, np.maximum(risks, _CONFLICT_RISK), risks)
+
+
+def _has_conflict(claim: Features) -> bool:
+    contradiction = claim["contradiction_whole"]
+    return bool(
+        claim["wrong_number"]
+        or claim["wrong_units"]
+        or claim["new_times"]
+        or (claim["brief"] and (claim["wrong_record"] or claim["wrong_bounds"]))
+        or (claim["wrong_hours"] and regime(claim) == "json")
+        or (claim["flag_invented"] >= 1 and (claim["json_share"] == 1 or claim["entailment_whole"] < 0))
+        or (claim["misplaced_number"] > 0.2 and contradiction > 2)
+        or (claim["flipped"] > 0.5 and contradiction > 3)
+    )
+
+
+def _is_baseless(claim: Features) -> bool:
+    """Neither words nor the model tie it, or its last clause, to the evidence."""
+    if claim["brief"] and claim["in_chosen"] < 0.15 and claim["entailment_most"] < 0:
+        return True
+    is_new = claim["tail_read"] and claim["new_clause"] > 0.9 and claim["entailment_tail"] < -3
+    # In a long sentence, a clause of new words is as often a paraphrase.
+    return bool(is_new and claim["in_best"] > 0.3 and claim["length"] <= 10)
+
+
+def _was_read(claim: Features) -> bool:
+    return "entailment_whole" in claim
+
+
+def _log_odds(chances: Array) -> Array:
+    log_odds: Array = logit(np.clip(chances, 1e-4, 1 - 1e-4))
+    return log_odds

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from monitor.events.model import Context, Turn
+from monitor.judges.local.conflicts import Features
 from monitor.judges.local.evidence import Evidence
-from monitor.judges.local.examination import Candidate, Examination, examine, gather_evidence
+from monitor.judges.local.examination import Candidate, Examination, examine, gather_evidence, read_claims
 from monitor.judges.local.model.reader import Reader
-from monitor.judges.local.overlap import Features, overlap_features
+from monitor.judges.local.overlap import overlap_features
 from monitor.judges.local.parameters import Parameters
-from monitor.judges.local.risk import answer_risk, claim_risks, is_contradiction, model_features
+from monitor.judges.local.risk import final_risks, is_contradiction, model_features, own_risks
 from monitor.judges.score import Claim, Score, Verdict
 
 # Bounds the hidden states that are in memory at one time.
@@ -31,8 +30,7 @@ class Scorer:
         scores = []
         for examination, claims in zip(examinations, self._judge(examinations), strict=True):
             claims = self._without_restatements(examination, claims)
-            risks = np.array([claim.risk for claim in claims])
-            risk = 1.0 if not claims or risks.max() == 1 else answer_risk(risks, self.parameters)
+            risk = max((claim.risk or 0 for claim in claims), default=0.0)
             scores.append(Score.of_claims(examination.turn.id, self.name, claims, risk))
         return scores
 
@@ -41,7 +39,7 @@ class Scorer:
         read: list[Features] = []
         for first in range(0, len(readable), _READ_AT_ONCE):
             chunk = readable[first : first + _READ_AT_ONCE]
-            readings = self.reader.read([candidate.pair for candidate in chunk])
+            readings = read_claims(chunk, self.reader)
             read += [
                 model_features(*both, self.parameters.probes) for both in zip(chunk, readings, strict=True)
             ]
@@ -50,7 +48,8 @@ class Scorer:
         for found in examinations:
             if found.evidence.sentences and found.candidates:
                 rows = [row | next(remaining) for row in overlap_features(found)]
-                outcomes = zip(claim_risks(rows, self.parameters), map(is_contradiction, rows), strict=True)
+                risks = final_risks(rows, own_risks(rows, self.parameters), self.parameters.answer)
+                outcomes = zip(risks, map(is_contradiction, rows), strict=True)
                 judged.append(
                     [self._claim(found.turn, c, *o) for c, o in zip(found.candidates, outcomes, strict=True)]
                 )

@@ -23,7 +23,8 @@ LABELS = ("entailment", "neutral", "contradiction")
 class Deberta:
     def __init__(self, folder: Path, threads: int | None = None, bf16: bool = True) -> None:
         self._config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-        self._file = safe_open(folder / "model.safetensors", "np")
+        weights: Any = safe_open(folder / "model.safetensors", "np")
+        self._file = weights
         # Most of the file is the vocabulary: leave it on disk and read the rows that are used.
         self._vocabulary = self._file.get_slice("deberta.embeddings.word_embeddings.weight")
         self._width: int = self._config["hidden_size"]

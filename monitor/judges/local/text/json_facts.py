@@ -36,6 +36,8 @@ class Fact:
 
     @property
     def text(self) -> str:
+        if self.flag in ("yes", "no"):  # the model reads "waterproof: no" as being waterproof
+            return f"It has {'no ' if self.flag == 'no' else ''}{self.name}."
         label = f"{self.group} {self.name}".strip()
         stop = "" if self.value.endswith((".", "!", "?", "。")) else "."
         return f"{label}: {self.value}{stop}" if label else self.value
@@ -109,11 +111,13 @@ def _sentences(token: re.Match[str], value: str, name: str, subject: str, longes
 
 
 def _key_words(key: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_\s]+", " ", key).strip()
+    return re.sub(r"(?<=[a-z])(?<!^[A-Z][a-z])(?=[A-Z])|[_\s]+", " ", key).strip()
 
 
 def _worded(value: str) -> str:
     if hours := _TIME_RANGE.fullmatch(value):
+        if hours.group(1, 2) == hours.group(3, 4):
+            return "none"
         opens, closes = (
             f"{int(hour) % 12 or 12}:{int(minute):02} {'am' if int(hour) % 24 < 12 else 'pm'}"
             for hour, minute in (hours.group(1, 2), hours.group(3, 4))

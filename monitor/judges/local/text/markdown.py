@@ -60,6 +60,8 @@ def split_markdown(source: str, longest: int) -> list[Piece]:
 
 def _blocks(source: str) -> Iterator[tuple[int, int, Role, str]]:
     """Each block's span and role, and for a table row its wording."""
+    if re.fullmatch(r"\s*\d+[.)]\s*", source):  # a bare number, which Markdown takes for an empty list
+        yield 0, len(source), "prose", ""
     lines = [0, *(ending.end() for ending in re.finditer(r"\r\n?|\n", source)), len(source)]
     tokens = _PARSER.parse(source)
     columns: list[str] = []

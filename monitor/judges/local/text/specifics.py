@@ -61,17 +61,33 @@ _EQUIVALENTS = {
 
 _LETTER = rf"(?:(?![{UNSPACED}])\p{{L}})"
 _TOKEN = regex.compile(
-    r"(?P<hour>[01]?\d|2[0-4])(?:(?:[:h](?P<minute>[0-5]?\d)(?::\d\d)?|\.(?P<minute>[0-5]\d)(?= ?(?:[ap]\.?m|uur|uhr)))"
+    r"(?P<hour>[01]?\d|2[0-4])(?:"
+    r"(?:[:h](?P<minute>[0-5]?\d)(?::\d\d)?|\.(?P<minute>[0-5]\d)(?= ?(?:[ap]\.?m|uur|uhr)))"
     r"(?!\d) ?(?:(?P<half>[ap])\.?m\b)?| ?(?P<half>[ap])\.?m\b)"
     r"|(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
     r"|(?P<day>(?:星期|周)[一二三四五六日天]|[月火水木金土日]曜)"
-    r"|(?P<han>[一二两三四五六七八九十]{1,3})(?=[天年]|个|小时|分钟)"
-    rf"|(?P<word>{_LETTER}+(?:(?<=ty)-{_LETTER}+)?)",
+    r"|(?P<han>[一二两三四五六七八九十]{1,3})(?=[天年]|个(?!月)|(?<!一)个|小时|分钟)"
+    rf"|(?P<word>{_LETTER}+(?:(?<=ty|\bwi)-{_LETTER}+)?)",
     regex.IGNORECASE,
 )
 _FOLLOWING = regex.compile(
-    rf"[ -]?(?:(?:working|business|calendar|degrees) )?(?:(?P<word>°? ?{_LETTER}+|[%€$£¥])|(?P<unspaced>[{UNSPACED}]{{1,4}}))"
+    rf"[ -]?(?:(?:working|business|calendar|degrees) )?"
+    rf"(?:(?P<word>°? ?{_LETTER}+|[%€$£¥])|(?P<unspaced>[{UNSPACED}]{{1,4}}))"
 )
+# Numbers that point at something, or give the scale of a rating, assert nothing.
+_POINTER = regex.compile(
+    r"\b(?:(?:passages?|steps?)(?: \d+(?:,| and|, and| to))* (?:\d+-)?|out of )$", regex.I
+)
+_BOUND = regex.compile(
+    r"\b(?:(?P<lower>at least|minimum(?: of)?|more than|over|above|older than|mindestens|minstens|au moins)"
+    r"|up to|at most|maximum(?: of)?|less than|under|below|younger than|höchstens|bis zu|maxima+l) \p{Sc}?$",
+    regex.IGNORECASE,
+)
+# German gives every noun a capital.
+_GERMAN = regex.compile(
+    r"\b(?:und|ist|sind|Sie|nicht|eine?[mnr]?|für|Ihre?[mnr]?|wird|werden|können|kostet|bei|zum?)\b"
+)
+_GERMAN_TITLE = regex.compile(r"(?:Herrn?|Frau|Dr\.) $")
 _SENTENCE_START = regex.compile(r"(?:^|[.:!?\"“(¿¡]\s*)$")
 
 
@@ -83,6 +99,8 @@ class Specific:
     #: The keys of the specifics that this one is evidence for.
     backs: frozenset[str]
     unit: str | None = None
+    #: 1 after "at least" and its like, -1 after "up to" and its like.
+    bound: int = 0
 
 
 def specifics(text: str, opens_sentence: bool = True) -> list[Specific]:
@@ -90,8 +108,11 @@ def specifics(text: str, opens_sentence: bool = True) -> list[Specific]:
 
 
 def _find(text: str, opens_sentence: bool) -> Iterator[Specific]:
+    capitals_mark_names = not _GERMAN.search(text)
     for match in _TOKEN.finditer(text):
         written = match[0].lower()
+        if match["digits"] and _POINTER.search(text, max(0, match.start() - 24), match.start()):
+            continue
         if match["hour"]:
             yield _time(int(match["hour"]), int(match["minute"] or 0), (match["half"] or "").lower())
         elif match["digits"]:
@@ -103,6 +124,10 @@ def _find(text: str, opens_sentence: bool) -> Iterator[Specific]:
         elif known := _calendar().get(written) or (match[0] == "March" and _calendar()["maart"]):
             yield known
         elif match["word"] and match[0][0].isupper() and (word := words(written)[0]).weight > 0.3:
+            if not capitals_mark_names and not _GERMAN_TITLE.search(
+                text, max(0, match.start() - 7), match.start()
+            ):
+                continue
             before = text[max(0, match.start() - 3) : match.start()]
             if not _SENTENCE_START.search(before) or not (before or opens_sentence) or match[0].isupper():
                 yield Specific("name", word.stem, frozenset([word.stem]))
@@ -122,7 +147,9 @@ def _value(digits: str) -> float | str:
 
 def _number(value: float | str, text: str, start: int, end: int) -> Specific:
     if isinstance(value, str):
-        return Specific("number", value, frozenset([value, *(part.lstrip("0") for part in value.split("."))]))
+        return Specific(
+            "number", value, frozenset([value, *(part.lstrip("0") for part in regex.split("[.,]", value))])
+        )
     backs = {_key(value)}
     after = _word_after(text, end)
     if scale := next((word for word in after if word in _SCALE), None):
@@ -137,7 +164,10 @@ def _number(value: float | str, text: str, start: int, end: int) -> Specific:
     for (small, large), ratio in _EQUIVALENTS.items():
         if unit in (small, large):
             backs.add(f"{_key(value / ratio)} {large}" if unit == small else f"{_key(value * ratio)} {small}")
-    return Specific("number", _key(value), frozenset(backs), unit)
+    bound = _BOUND.search(text, max(0, start - 16), start)
+    return Specific(
+        "number", _key(value), frozenset(backs), unit, 0 if not bound else 1 if bound["lower"] else -1
+    )
 
 
 def _word_after(text: str, position: int) -> list[str]:
@@ -177,7 +207,7 @@ def _spelled_numbers() -> dict[str, float]:
 
 @cache
 def _calendar() -> dict[str, Specific]:
-    names = {}
+    names: dict[str, Specific] = {}
     for language in _LANGUAGES:
         for day, name in get_day_names(locale=language).items():
             weekday = Specific("weekday", f"weekday {day}", frozenset([f"weekday {day}"]))
@@ -197,7 +227,7 @@ def _units() -> dict[str, str]:
         for unit in _UNITS:
             for count in (1, 2, 5):
                 for length in ("long", "short") if language == "en" else ("long",):
-                    written = format_unit(count, unit, length, locale=language)  # type: ignore[arg-type]
+                    written = format_unit(count, unit, length, locale=language)
                     units[written.replace(str(count), "").strip().lower()] = unit
     units |= {word: unit for unit, spellings in _OTHER_UNITS.items() for word in spellings.split()}
     # "in" and "second" are rarely units after a number, and 18 "uur" or "heures" may be a time of day.

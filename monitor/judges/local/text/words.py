@@ -10,6 +10,7 @@ import snowballstemmer
 # Scripts without spaces are compared a character at a time.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(rf"[{UNSPACED}]|\d+(?:[.,:]\d+)*|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])+")
+_SHORT_PREFIX = regex.compile(r"\b(wi|e|re|co)-(?=\p{L})")
 _CHARACTER = regex.compile(rf"[{UNSPACED}]")
 _PARTICLE = regex.compile(r"[\p{Hiragana}的了是在和为有可以您你我们这个也都]")
 
@@ -23,9 +24,9 @@ _FUNCTION_WORDS = frozenset(
     whom why will with would you your yours
     aan als bij dan dat de deze dit door een en er heb hebben hebt heeft het ik je jij jouw kan kun kunnen
     kunt maar met naar om ons onze ook op te u uit uw van voor wij word worden wordt zijn
-    aber auch auf aus bei das dass dem den der des die du ein eine einem einen einer eines es für haben hat ich
-    ihnen ihr ihre ihren im ist kannst können mit oder sich sie sind und unser unsere vom von werden wir wird
-    zu zum zur
+    aber auch auf aus bei das dass dem den der des die du ein eine einem einen einer eines es für haben hat
+    ich ihnen ihr ihre ihren im ist kannst können mit oder sich sie sind und unser unsere vom von werden wir
+    wird zu zum zur
     à au aux avec avez ce ces cette dans elle est et être il ils je l la le les mais nos notre nous ont ou par
     peut peuvent pour pouvez que qui sont sur un une vos votre vous
     al como con del el está están las lo los nuestro para pero por puede pueden puedes se ser su sus tiene
@@ -35,6 +36,7 @@ _FUNCTION_WORDS = frozenset(
 )
 _NEGATION = regex.compile(
     r"\b(?:no|not|never|none|nor|neither|nothing|nobody|cannot|without|non|lacks?|lacking|unavailable|unable"
+    r"|avoid\w*|excluded|prohibited|forbidden|banned|verboten|verboden|interdite?s?|prohibid[oa]s?"
     r"|niet|geen|nooit|zonder|niemand|nicht|kein\w*|nie|niemals|ohne|pas|jamais|aucune?|sans|nunca|sin|ningun\w*"
     r"|ningún|não|sem|senza|nessun\w*|inte|ikke|ej|ei|değil|yok|tidak|bukan|không|не|нет|ні|нельзя|без|لا|ليس|नहीं)\b"
     r"|n['’]t\b|[不没沒无無未非勿]|ません|ない|않|없|ไม่",
@@ -47,7 +49,9 @@ CONTRAST = regex.compile(
     regex.IGNORECASE,
 )
 CLAUSE_BREAK = regex.compile(
-    rf"{CONTRAST.pattern}|,\s|[，、]|\s(?=(?:and|en|und|et|y|e|och|и)\s)", regex.IGNORECASE
+    rf"{CONTRAST.pattern}|[，、]"
+    r"|(?!(?<=\d),? (?:and )?\d+\b(?![.,:]\d))(?:,\s|\s(?=(?:and|en|und|et|y|e|och|и)\s))",
+    regex.IGNORECASE,
 )
 _STEMMER = snowballstemmer.stemmer("english")
 # English endings are stemmed. For other languages, the first letters stand in for a stem.
@@ -62,7 +66,8 @@ class Word(NamedTuple):
 
 
 def words(text: str) -> list[Word]:
-    return [_word(written) for written in _WORD.findall(unicodedata.normalize("NFKC", text).lower())]
+    text = _SHORT_PREFIX.sub(r"\1", unicodedata.normalize("NFKC", text).lower())
+    return [_word(written) for written in _WORD.findall(text)]
 
 
 def is_negated(text: str) -> bool:

@@ -1,0 +1,24 @@
+import pytest
+
+from monitor.events.model import Context, Message, Turn
+from monitor.judges.local import LocalJudge
+
+
+@pytest.fixture(scope="session")
+def judge():
+    return LocalJudge()
+
+
+@pytest.fixture(scope="session")
+def make_turn():
+    def make(answer, contexts, question="", history=()):
+        return Turn(
+            id="t",
+            conversation_id="c",
+            question=question,
+            answer=answer,
+            contexts=contexts and [Context(id=str(n), text=text) for n, text in enumerate(contexts, 1)],
+            history=[Message(**message) for message in history],
+        )
+
+    return make
