@@ -65,7 +65,7 @@ def support_cases(part: str) -> list[Labelled]:
     """Each answer alone (single), among unrelated contexts (buried) and with its neighbours (joined)."""
     scenes = tomllib.loads((CASES / f"{part}.toml").read_text(encoding="utf-8"))
     chance = random.Random(0)
-    cases = []
+    cases: list[Labelled] = []
     for name, scene in scenes.items():
         lines = [line.replace("\\n", "\n").split(" => ") for line in scene["answers"].splitlines()]
         others = chance.sample(sorted(scenes.keys() - {name}), 3)

@@ -16,7 +16,13 @@ from monitor.judges.local.text.words import CONTRAST, length_in_words, words
 # A statement that is this much in the contexts' words, or this long, is no pleasantry.
 _ON_TOPIC = 0.7
 _LONGEST = 35
-_BREAK = regex.compile(rf"{CONTRAST.pattern}|, (?=so |as there |because )", regex.IGNORECASE)
+_BREAK = regex.compile(
+    rf"{CONTRAST.pattern}|, (?=so |as there |because )"
+    r"|,? and (?=I hope|let me know|feel free|have an? \w+ day)"
+    r"|(?<=not sure|n['’]t know|no idea), "
+    r"|(?<=(?:n['’]t|not) (?:find|mention|say|specify)\b[^,]{0,80}), (?=(?:they|we|it|you)\b)",
+    regex.IGNORECASE,
+)
 # A refusal that names its subject at length looks like a claim to the model.
 _NOT_IN_SOURCES = regex.compile(
     r"(?:(?:but|so|as|because|although|while) )?(?:"

@@ -17,6 +17,7 @@ _SCOPE_BREAK = regex.compile(
     rf"{CONTRAST.pattern}|,? and (?=(?:it|they|there|the|is|has|offers|does)\b)", regex.I
 )
 _DEADLINE = regex.compile(r"\b(?:before|ahead|prior|advance|notice|vor|vorher|tevoren|avant|antes)\b")
+_NO_OWN_SUBJECT = regex.compile(r"(?:and|it|they)\b", regex.IGNORECASE)
 _FILLER_KEYS = frozenset(word.stem for word in words("is has allowed enabled available included required"))
 _COUNTS = ("numbers", "new_numbers", "new_times", "new_dates", "new_names", "unchosen_numbers")
 _MISMATCHES = ("wrong_units", "wrong_bounds", "wrong_record", "wrong_number", "wrong_name")
@@ -89,6 +90,33 @@ def _is_of_another_record(number: Specific, candidate: Candidate) -> bool:
         return False
     named = {lead for lead, stems in evidence.leads.items() if stems and stems <= candidate.wording.keys()}
     return bool(named) and not any(evidence.leads[lead] & candidate.wording.keys() for lead in holders)
+
+
+def is_spliced(candidate: Candidate, previous: Candidate | None) -> bool:
+    """Whether it says of "standard shipping" what the contexts say of "express shipping"."""
+    head, tail = candidate.clauses[0], candidate.clauses[-1]
+    if head is tail and previous:
+        head = previous.clauses[0]
+    borrowed = [word.stem for word in tail.words if word.weight > 0.3]
+    if head is tail or len(borrowed) < 2 or not _NO_OWN_SUBJECT.match(tail.text):
+        return False
+    nearby = [*candidate.chosen, *(previous.chosen if previous else [])]
+    subjects = {
+        sentence: [word.stem for word in sentence.words if word.weight > 0.3][:2] for sentence in nearby
+    }
+    own = [
+        sentence
+        for sentence in nearby
+        if len(subjects[sentence]) == 2 and head.stems >= set(subjects[sentence])
+    ]
+    if not own or any(sentence.terms.issuperset(borrowed) for sentence in own):
+        return False
+    return any(
+        subjects[other][1:] == subjects[own[0]][1:]
+        and subjects[other][0] not in candidate.wording
+        and other.terms.issuperset(borrowed)
+        for other in candidate.chosen
+    )
 
 
 def schedule_features(candidate: Candidate) -> Features:

@@ -68,7 +68,8 @@ class Sentence:
 
     @cached_property
     def length(self) -> float:
-        return length_in_words(self.text)
+        """In words. Text that is not made of words is counted by its characters."""
+        return max(length_in_words(self.text), len(self.text) / 12)
 
     @cached_property
     def terms(self) -> frozenset[str]:

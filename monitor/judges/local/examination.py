@@ -65,7 +65,8 @@ class Candidate:
     @cached_property
     def is_copied(self) -> bool:
         """Whether it repeats a stretch of one sentence, and can do without the model."""
-        if self.brief or self.statement.lead or sum(self.terms.values()) < _SHORTEST_COPY:
+        needs_more = self.brief or self.statement.lead or self.statement.reply
+        if needs_more or sum(self.terms.values()) < _SHORTEST_COPY:
             return False
         return any(
             not sentence.fact and is_copy(self.statement.text, sentence.text) for sentence in self.chosen

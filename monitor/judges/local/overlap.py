@@ -11,6 +11,7 @@ from scipy.ndimage import uniform_filter1d
 from monitor.judges.local.conflicts import (
     Features,
     flag_features,
+    is_spliced,
     json_flags,
     schedule_features,
     specific_features,
@@ -50,8 +51,9 @@ def overlap_features(examination: Examination) -> list[Features]:
             **specific_features(candidate),
             **schedule_features(candidate),
             **flag_features(candidate, flags),
+            "wrong_subject": is_spliced(candidate, previous),
         }
-        for candidate in candidates
+        for previous, candidate in zip([None, *candidates], candidates, strict=False)
     ]
     # Inventions come in runs, so each claim is also told how its neighbours look.
     shares = [row["new_share"] for row in rows]

@@ -135,6 +135,7 @@ def _has_conflict(claim: Features) -> bool:
     return bool(
         claim["wrong_number"]
         or claim["wrong_units"]
+        or claim["wrong_subject"]
         or claim["new_times"]
         or (claim["brief"] and (claim["wrong_record"] or claim["wrong_bounds"]))
         or (claim["wrong_hours"] and regime(claim) == "json")

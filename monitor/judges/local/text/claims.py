@@ -37,7 +37,10 @@ _ATTRIBUTION = regex.compile(
 )
 _ONLY_POINTS = regex.compile(r"\W*(?:\w+: )?(?:(?:passages?|sources?) [\d, ]+(?:and )?)+\W*", regex.I)
 _YES = r"yes|yep|yeah|correct|ja|jawel|oui|sí|sì|sim|tak|evet|да|是的|是|可以|对|はい|네"
-_NO = r"no|nope|nee|nein|non|não|nie|nej|hayır|нет|不是|不可以|不行|不能|いいえ|아니요"
+_NO = (
+    r"(?:unfortunately|afraid) not|helaas niet|leider nicht"
+    r"|no|nope|nee|nein|non|não|nie|nej|hayır|нет|不是|不可以|不行|不能|いいえ|아니요"
+)
 _POLAR = regex.compile(
     rf"(?:(?P<yes>{_YES})|{_NO})(?:[.!。！]*$|\s*[,，、:—–]\s*|\s-\s)"
     r"(?:(?:(?:you|it|we|they|there|he|she)(?: (?:can|do|does|is|are|will|may|did|have|has|was|won))"
@@ -95,6 +98,7 @@ def without_framing(text: str) -> str:
 
 def _statement(piece: Piece, question: str, is_last: bool) -> Statement | None:
     text = piece.text if piece.role == "code" else without_framing(piece.text)
+    text = regex.sub(r"^Did you know (?:that )?(.*)\?$", r"\1.", text)
     if polar := _POLAR.match(text):
         text = without_framing(text[polar.end() :])
         if not text and question:

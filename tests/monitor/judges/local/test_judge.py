@@ -38,6 +38,26 @@ def test_tells_a_contradiction_from_silence_and_quotes_the_evidence(judge, make_
     ]
 
 
+@pytest.mark.parametrize(
+    ("answer", "faithfulness"),
+    [
+        ("Standard shipping costs €4.95 and arrives the next day.", 0),
+        ("Standard shipping costs €4.95. It arrives the next day.", 0.5),
+        ("Express shipping costs €12.50. It arrives the next day.", 1),
+        ("Express shipping costs $12.50.", 0),
+        ("Express shipping costs €12.50, and I hope that helps!", 1),
+        ("Express shipping costs €12.50 and we plant a tree.", 0),
+        ("I'm not sure, bikes probably ship for free.", 0),
+        ("Yes! Opened items can be returned within 30 days.", 1),
+    ],
+)
+def test_sees_small_differences(judge, make_turn, answer, faithfulness):
+    contexts = [*SHOP, "Express shipping costs €12.50 and arrives the next day."]
+    (score,) = judge.score([make_turn(answer, contexts, "I used my blender. Can I return it?")])
+
+    assert score.faithfulness == faithfulness
+
+
 def test_quotes_the_right_sentence_across_languages(judge, make_turn):
     (score,) = judge.score([make_turn("Geschenkkarten können nicht zurückgegeben werden.", SHOP)])
 
