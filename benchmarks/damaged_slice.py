@@ -87,9 +87,8 @@ def main() -> None:
         passed, failed = (
             program.run("gate", run, "--baseline", baseline, status=None) for run in (again, damaged)
         )
-        print(
-            f"\nUnchanged: exit {passed.returncode}\n{passed.stdout}\nDamaged: exit {failed.returncode}\n{failed.stdout}"
-        )
+        print(f"\nUnchanged: exit {passed.returncode}\n{passed.stdout}")
+        print(f"Damaged: exit {failed.returncode}\n{failed.stdout}")
         program.run("report", "--output", arguments.report)
         verdict = program.json("report")["benchmark"]["verdict"]
     print("The report:", verdict)

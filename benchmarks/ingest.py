@@ -1,4 +1,4 @@
-"""Ingest from Kafka beside a bare poll loop and Quix Streams, and memory over many turns: python -m benchmarks.ingest"""
+"""Ingest beside a bare poll loop and Quix Streams, and its memory: python -m benchmarks.ingest"""
 
 import argparse
 import re

@@ -1,4 +1,4 @@
-"""From a Kafka record to its stored score with the local judge, and pages while it is busy: python -m benchmarks.latency"""
+"""From a Kafka record to its stored score, and pages while the judge is busy: python -m benchmarks.latency"""
 
 import json
 import time

@@ -23,16 +23,19 @@ from tests.support.timeline import Timeline, turn
 _COPY = """
     INSERT INTO turns BY NAME
     SELECT * EXCLUDE (n, place) REPLACE (
-        'copy-' || n AS id, 'chat-' || n // 2 AS conversation_id, hash(n // 2) / 2 ** 64 / 100 AS point, 0.01 AS sample_rate,
+        'copy-' || n AS id, 'chat-' || n // 2 AS conversation_id,
+        hash(n // 2) / 2 ** 64 / 100 AS point, 0.01 AS sample_rate,
         $day::TIMESTAMPTZ + to_seconds(86400 * (n - $first) / $count) AS happened_at, $day::TIMESTAMPTZ AS scored_at,
         md5((n % 50000)::VARCHAR) AS question_key,
-        map {'topic': 'topic-' || hash(n) % 8, 'prompt_version': 'v' || n // 250000, 'user': 'u' || hash(n // 2) % 1000000} AS tags,
+        map {'topic': 'topic-' || hash(n) % 8, 'prompt_version': 'v' || n // 250000,
+             'user': 'u' || hash(n // 2) % 1000000} AS tags,
         replace(turn, '"' || id || '"', '"copy-' || n || '"') AS turn)
     FROM range($first, $first + $count) numbers(n) JOIN originals ON place = hash(n + 1) % 1000 ORDER BY n"""
 _COMPLAIN = """
     INSERT INTO feedback BY NAME
-    SELECT id AS turn_id, hash(id) AS id_hash, happened_at AS rated_at, 0 AS tie_break, 'down' AS rating, 'wrong' AS category,
-        happened_at AS received_at, false AS waiting FROM turns ORDER BY hash(id) LIMIT $count;"""
+    SELECT id AS turn_id, hash(id) AS id_hash, happened_at AS rated_at, 0 AS tie_break, 'down' AS rating,
+        'wrong' AS category, happened_at AS received_at, false AS waiting
+    FROM turns ORDER BY hash(id) LIMIT $count;"""
 
 
 def build(folder: Path, answers: int) -> None:
@@ -56,7 +59,8 @@ def build(folder: Path, answers: int) -> None:
         timeline.store.days.touch([day])
     database.write(_COMPLAIN, {"count": answers // 30})
     database.write(
-        "INSERT INTO queue BY NAME SELECT turn_id, 'thumbs_down' AS reason, happened_at, question_key FROM feedback JOIN turns ON id = turn_id"
+        """INSERT INTO queue BY NAME SELECT turn_id, 'thumbs_down' AS reason, happened_at, question_key
+           FROM feedback JOIN turns ON id = turn_id"""
     )
     # The state that a year of running leaves: days closed, and their figures cached.
     database.write(
@@ -84,7 +88,7 @@ def measure(folder: Path, broker, answers: int) -> dict[str, float]:
         build(program.data_dir, answers)
         results = {"MB on disk": (program.data_dir / "groundwatch.duckdb").stat().st_size / 1e6}
         for command in ("--help", "daily", "alerts", "queue list --limit 100", "queue list --json", "report"):
-            results[f"`{command}`"] = milliseconds(lambda: program.run(*command.split()))  # noqa: B023
+            results[f"`{command}`"] = milliseconds(lambda command=command: program.run(*command.split()))
         results["`export`"] = milliseconds(lambda: program.run("export", folder / "export"), 1)
         service = program.start("run")
         with httpx2.Client(base_url=service.dashboard(), timeout=60) as browser:
@@ -102,7 +106,7 @@ def measure(folder: Path, broker, answers: int) -> dict[str, float]:
                 "/metrics",
             ):
                 results[path.replace(str(day), "DATE")] = milliseconds(
-                    lambda: browser.get(path).raise_for_status()
+                    lambda path=path: browser.get(path).raise_for_status()
                 )
             pages = [browser.get("/queue?lane=thumbs_down&switch=1").text]
 

@@ -45,7 +45,7 @@ def read_table(name: str, text: str, columns: Collection[str]) -> list[tuple[int
             raise UsageError(f"{name} has two columns named {min(repeated)}. Remove one.")
         table = []
         for number, row in rows:
-            if any(cell.strip() for cell in row) and row != header:
+            if any(cell.strip() for cell in row) and row not in (header, ["```"]):
                 table.append((number, _read_row(f"{name}, row {number}", header, row)))
     except csv.Error as error:
         raise UsageError(
@@ -80,7 +80,7 @@ def _read_row(where: str, header: list[str], row: list[str]) -> dict[str, Any]:
         )
     fields: dict[str, Any] = {}
     tags = {}
-    for heading, cell in zip(header, row + [""] * len(header), strict=False):
+    for heading, cell in zip(header, row, strict=False):
         key = _key(heading)
         if key.endswith("id") and _ROUNDED_ID.fullmatch(cell):
             raise UsageError(
