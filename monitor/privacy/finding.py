@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 if TYPE_CHECKING:
     from phonenumbers import PhoneNumber
 
 Kind = Literal["EMAIL", "PHONE", "CARD", "IBAN", "KEY"]
+#: What masking puts in a value's place, such as [PHONE_2].
+PLACEHOLDER = re.compile(rf"\[({'|'.join(get_args(Kind))})_(\d{{1,4}})\]")
 
 _EMAIL_DOMAIN = re.compile(
     r"(?:@|%40)(?:[A-Za-z0-9À-ž-]{1,63}\.){1,8}(?!png|jpe?g|svg|webp|gif)[A-Za-z]{2,24}(?![A-Za-z])"

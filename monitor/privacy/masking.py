@@ -1,17 +1,15 @@
 """Replaces sensitive values with placeholders. Within a turn, one value always gets the same one."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from monitor.events.model import Turn
 from monitor.judges.score import Claim, Score
-from monitor.privacy.finding import find_sensitive
+from monitor.privacy.finding import PLACEHOLDER, find_sensitive
 from monitor.settings.schema import PrivacySettings
 
-_PLACEHOLDER = re.compile(r"\[(EMAIL|PHONE|CARD|IBAN|KEY)_(\d{1,4})\]")
 
 
 class Swap(NamedTuple):
@@ -50,7 +48,7 @@ class Masker:
         numbers: dict[tuple[str, str], int] = {}
         used = Counter[str]()
         # Text that was masked before keeps its placeholders, and new ones are numbered after them.
-        for kind, number in _PLACEHOLDER.findall(" ".join(texts)) if any(found) else []:
+        for kind, number in PLACEHOLDER.findall(" ".join(texts)) if any(found) else []:
             used[kind] = max(used[kind], int(number))
         for each in (each for own in found for each in own if each.certain):
             if (each.kind, each.value) not in numbers:

@@ -7,7 +7,7 @@ import regex
 from monitor.judges.local.evidence import Clause, Evidence, Sentence, coverage
 from monitor.judges.local.examination import Candidate
 from monitor.judges.local.text.schedule import schedule
-from monitor.judges.local.text.specifics import Specific
+from monitor.judges.local.text.specifics import MASKED, Specific
 from monitor.judges.local.text.words import CONTRAST, is_negated, words
 
 Features = dict[str, float]
@@ -19,7 +19,7 @@ _SCOPE_BREAK = regex.compile(
 _DEADLINE = regex.compile(r"\b(?:before|ahead|prior|advance|notice|vor|vorher|tevoren|avant|antes)\b")
 _NO_OWN_SUBJECT = regex.compile(r"(?:and|it|they)\b", regex.IGNORECASE)
 _FILLER_KEYS = frozenset(word.stem for word in words("is has allowed enabled available included required"))
-_COUNTS = ("numbers", "new_numbers", "new_times", "new_dates", "new_names", "unchosen_numbers")
+_COUNTS = ("numbers", "new_numbers", "new_times", "new_masked", "new_dates", "new_names", "unchosen_numbers")
 _MISMATCHES = ("wrong_units", "wrong_bounds", "wrong_record", "wrong_number", "wrong_name")
 
 
@@ -39,6 +39,7 @@ def specific_features(candidate: Candidate) -> Features:
         is_new = specific.key not in evidence.index
         if is_new and (specific.key not in candidate.asked or candidate.statement.reply):
             found["new_times" if specific.unit == "time" else f"new_{kind}s"] += 1
+            found["new_masked"] += specific.unit == MASKED
         misplaced = _misplacement(specific, clause, candidate, nearby)
         found[f"misplaced_{kind}"] = max(found[f"misplaced_{kind}"], misplaced)
         if kind == "name":

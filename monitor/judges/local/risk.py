@@ -147,7 +147,7 @@ def _has_conflict(claim: Features) -> bool:
 
 def _is_baseless(claim: Features) -> bool:
     """Neither words nor the model tie it, or its last clause, to the evidence."""
-    if claim["brief"] and claim["in_chosen"] < 0.15 and claim["entailment_most"] < 0:
+    if claim["new_masked"] or (claim["brief"] and claim["in_chosen"] < 0.15 and claim["entailment_most"] < 0):
         return True
     is_new = claim["tail_read"] and claim["new_clause"] > 0.9 and claim["entailment_tail"] < -3
     # In a long sentence, a clause of new words is as often a paraphrase.

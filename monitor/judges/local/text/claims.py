@@ -8,6 +8,7 @@ import regex
 from monitor.judges.local.text.markdown import Piece, split_markdown
 from monitor.judges.local.text.sentences import sentence_spans
 from monitor.judges.local.text.words import length_in_words
+from monitor.privacy.finding import PLACEHOLDER
 
 LONGEST_CLAIM = 450
 _LONGEST_LEAD = 160
@@ -17,7 +18,7 @@ _FRAGMENT_WORDS = 4
 _SOURCE = r"(?:passages?|documents?|sources?|contexts?|articles?|texts?|information|(?:structured )?data)"
 _NUMBERS = r"\d+(?:(?:,? and |,? & |, ?|-)(?:passage )?\d+)*"
 _CITATION = regex.compile(
-    rf"\s*(?:\[\^?(?:\w+ ?)?{_NUMBERS}\]|【[^】]{{1,30}}】"
+    rf"\s*(?!{PLACEHOLDER.pattern})(?:\[\^?(?:\w+ ?)?{_NUMBERS}\]|【[^】]{{1,30}}】"
     rf"|\((?:[\w ]{{0,20}} )?(?:passages?|sources?|doc\w*|bron|quelle):? ?{_NUMBERS}(?:, \w+ \d+)?\)"
     rf"|,? \(?(?:as (?:\w+ ){{1,2}}in|according to|from|in) passages? {_NUMBERS}\)?)",
     regex.IGNORECASE,

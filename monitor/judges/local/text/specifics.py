@@ -12,8 +12,11 @@ from babel.units import format_unit
 from unicode_rbnf import RbnfEngine
 
 from monitor.judges.local.text.words import UNSPACED, words
+from monitor.privacy.finding import PLACEHOLDER
 
 Kind = Literal["number", "weekday", "month", "name"]
+#: The unit of a placeholder, which stands for one exact value as a number does.
+MASKED = "masked"
 
 _LANGUAGES = ("en", "nl", "de", "fr", "es", "it", "pt", "pl", "sv", "ru", "zh", "ja", "ko")
 _UNITS = (
@@ -61,7 +64,8 @@ _EQUIVALENTS = {
 
 _LETTER = rf"(?:(?![{UNSPACED}])\p{{L}})"
 _TOKEN = regex.compile(
-    r"(?P<hour>[01]?\d|2[0-4])(?:"
+    rf"(?P<masked>(?-i:{PLACEHOLDER.pattern}))"
+    r"|(?P<hour>[01]?\d|2[0-4])(?:"
     r"(?:[:h](?P<minute>[0-5]?\d)(?::\d\d)?|\.(?P<minute>[0-5]\d)(?= ?(?:[ap]\.?m|uur|uhr)))"
     r"(?!\d) ?(?:(?P<half>[ap])\.?m\b)?| ?(?P<half>[ap])\.?m\b)"
     r"|(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
@@ -113,7 +117,9 @@ def _find(text: str, opens_sentence: bool) -> Iterator[Specific]:
         written = match[0].lower()
         if match["digits"] and _POINTER.search(text, max(0, match.start() - 24), match.start()):
             continue
-        if match["hour"]:
+        if match["masked"]:
+            yield Specific("number", written, frozenset([written]), MASKED)
+        elif match["hour"]:
             yield _time(int(match["hour"]), int(match["minute"] or 0), (match["half"] or "").lower())
         elif match["digits"]:
             yield _number(_value(written), text, *match.span())
