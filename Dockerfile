@@ -1,7 +1,7 @@
 FROM python:3.12-slim
 WORKDIR /source
 COPY . .
-RUN pip install --no-cache-dir --constraint constraints.txt ".[openai]" \
+RUN pip install --no-cache-dir --constraint constraints.txt ".[fast,openai]" \
     && useradd --create-home groundwatch \
     && install --directory --owner groundwatch --mode 700 /data /home/groundwatch/.cache
 USER groundwatch

@@ -1,18 +1,19 @@
 """A file as a source of events."""
 
 import re
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from consumers.source import GATHER_SECONDS
 from monitor.clock import Clock
 from monitor.events.batch import FILE_STREAM, Chunk, Record
 from monitor.events.turns import NAMES
 from monitor.files.rows import RowFile, open_rows
 from monitor.settings.schema import MappingSettings
 
-CHUNK_BYTES = 64 * 2**20
-CHUNK_RECORDS = 100_000
+CHUNK_BYTES = 2**20
 
 
 class FileSource:
@@ -20,20 +21,11 @@ class FileSource:
         self.rows = rows
         self.stream = FILE_STREAM + rows.digest()
         self._read_at = clock.now().timestamp()
-        self._remaining = iter(rows)
-        self._next = 0
+        self._chunks = self._read_chunks()
+        self._has_ended = False
 
-    def poll(self) -> list[Chunk] | None:
-        records: list[Record] = []
-        room = CHUNK_BYTES
-        for number, payload in self._remaining:
-            records.append((number, payload, self._read_at))
-            if (room := room - len(payload)) < 0 or len(records) == CHUNK_RECORDS:
-                break
-        if not records:
-            return None
-        start, self._next = self._next, records[-1][0] + 1
-        return [Chunk(self.stream, start, self._next, records)]
+    def poll(self) -> Iterator[Chunk] | None:
+        return None if self._has_ended else self._gather()
 
     def commit(self) -> None:
         """A file has no offsets: reading it again stores nothing twice."""
@@ -47,6 +39,25 @@ class FileSource:
 
     def records(self) -> Iterator[Record]:
         return ((number, payload, self._read_at) for number, payload in self.rows)
+
+    def _gather(self) -> Iterator[Chunk]:
+        deadline = time.monotonic() + GATHER_SECONDS
+        for chunk in self._chunks:
+            yield chunk
+            if time.monotonic() > deadline:
+                return
+        self._has_ended = True
+
+    def _read_chunks(self) -> Iterator[Chunk]:
+        records: list[Record] = []
+        start, room = 0, CHUNK_BYTES
+        for number, payload in self.rows:
+            records.append((number, payload, self._read_at))
+            if (room := room - len(payload)) < 0:
+                yield Chunk(self.stream, start, number + 1, records)
+                records, start, room = [], number + 1, CHUNK_BYTES
+        if records:
+            yield Chunk(self.stream, start, records[-1][0] + 1, records)
 
 
 @contextmanager

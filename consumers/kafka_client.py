@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
@@ -11,6 +12,20 @@ from monitor.errors import GroundwatchError, UsageError
 from monitor.settings.schema import KafkaSettings
 
 TIMEOUT_MS = 10_000
+GROUP_OPTIONS = {
+    "enable_auto_commit": False,
+    "allow_auto_create_topics": False,
+    "isolation_level": "read_committed",
+    # For new partitions and expired offsets. Where a new group starts is set by committing.
+    "auto_offset_reset": "earliest",
+    "max_partition_fetch_bytes": 4 * 2**20,
+    "fetch_max_bytes": 16 * 2**20,
+    "max_poll_interval_ms": 1_800_000,
+    "session_timeout_ms": 10_000,
+    "heartbeat_interval_ms": 2_000,
+    "reconnect_backoff_max_ms": 5_000,
+    "metadata_max_age_ms": 60_000,
+}
 
 
 class KafkaUnavailable(GroundwatchError):
@@ -39,24 +54,11 @@ def connection_options(settings: KafkaSettings) -> dict[str, Any]:
 
 
 def new_consumer(settings: KafkaSettings, group_id: str | None = None) -> KafkaConsumer:
+    if settings.client == "confluent-kafka" and not find_spec("confluent_kafka"):
+        raise UsageError('confluent-kafka is an extra. In your clone, run: pip install ".[fast]"')
     with explained(settings):
         return KafkaConsumer(
-            **connection_options(settings),
-            group_id=group_id,
-            enable_auto_commit=False,
-            allow_auto_create_topics=False,
-            isolation_level="read_committed",
-            # For new partitions and expired offsets. Where a new group starts is set by committing.
-            auto_offset_reset="earliest",
-            max_poll_records=5_000,
-            max_partition_fetch_bytes=4 * 2**20,
-            fetch_max_bytes=16 * 2**20,
-            max_poll_interval_ms=1_800_000,
-            session_timeout_ms=10_000,
-            heartbeat_interval_ms=2_000,
-            reconnect_backoff_max_ms=5_000,
-            metadata_max_age_ms=60_000,
-            metrics_enabled=False,
+            **connection_options(settings), **GROUP_OPTIONS, group_id=group_id, metrics_enabled=False
         )
 
 

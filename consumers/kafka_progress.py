@@ -1,7 +1,7 @@
 """How far a consumer group has read. It goes by offsets and never by timestamps, which producers get wrong."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 from kafka import KafkaConsumer, TopicPartition
@@ -20,7 +20,8 @@ class Progress:
         self._clock = clock
         self._goal: tuple[datetime, dict[TopicPartition, int]] | None = None
 
-    def measure(self) -> tuple[datetime | None, int]:
+    def measure(self, positions: Mapping[TopicPartition, int]) -> tuple[datetime | None, int]:
+        """`positions` are those of this process. For other partitions, it goes by the group's commits."""
         consumer, now = self._consumer, self._clock.now()
         partitions = [
             TopicPartition(topic, number)
@@ -29,13 +30,12 @@ class Progress:
         ]
         if not partitions:
             return None, 0
-        ends, assigned = consumer.end_offsets(partitions, TIMEOUT_MS), consumer.assignment()
+        ends = consumer.end_offsets(partitions, TIMEOUT_MS)
         read = {
-            partition: (consumer.position if partition in assigned else consumer.committed)(
-                partition, timeout_ms=TIMEOUT_MS
+            partition: max(
+                first, positions.get(partition) or consumer.committed(partition, timeout_ms=TIMEOUT_MS) or 0
             )
-            or 0
-            for partition in partitions
+            for partition, first in consumer.beginning_offsets(partitions, TIMEOUT_MS).items()
         }
         lag = sum(max(0, ends[partition] - read[partition]) for partition in partitions)
         # Under steady traffic the end is never reached, but where it was a moment ago is.
@@ -58,7 +58,7 @@ class RelayedProgress:
         stored = None
         while results_read_up_to and self._published and self._published[0][0] <= results_read_up_to:
             stored = self._published.popleft()[1]
-        published, lag = self._workers.measure()
+        published, lag = self._workers.measure({})
         if published:
             self._published.append((self._clock.now(), published))
         self._on_progress(stored, lag + results_lag)

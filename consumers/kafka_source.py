@@ -1,22 +1,24 @@
 """Kafka topics as a source of events, read in a consumer group."""
 
 import logging
+import sys
 import time
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.errors import CommitFailedError, KafkaError
 
 from consumers.kafka_client import TIMEOUT_MS, explained, new_consumer, partitions_of, stream_of
+from consumers.kafka_member import Member, Message, PythonMember, as_messages
 from consumers.kafka_progress import OnProgress, Progress
+from consumers.source import GATHER_SECONDS
 from monitor.clock import Clock
 from monitor.events.batch import FILE_STREAM, Chunk, Record
 from monitor.settings.schema import KafkaSettings
 
 log = logging.getLogger(__name__)
-GATHER_SECONDS = 0.25
-GATHER_BYTES, GATHER_RECORDS = 48 * 2**20, 50_000
+CHUNK_RECORDS = 500
+QUIET_SECONDS, BUSY_RECORDS = 0.25, 1_000
 PROGRESS_SECONDS = 2.0
 
 
@@ -28,11 +30,11 @@ class KafkaSource:
         clock: Clock,
         on_progress: OnProgress | None = None,
         rewind_to: Mapping[str, int] | None = None,
-        most_records: int = GATHER_RECORDS,
+        most_records: int = sys.maxsize,
     ) -> None:
         """`rewind_to` holds, by stream, the offsets to go back to; other streams then start at their beginning."""
         self._settings = settings
-        self._most_records = min(most_records, GATHER_RECORDS)
+        self._most_records = most_records
         self._clock = clock
         self._on_progress = on_progress
         self._consumer = new_consumer(settings, settings.group_id)
@@ -45,41 +47,43 @@ class KafkaSource:
             with explained(settings):
                 for topic in topics:
                     self._fix_start(partitions_of(self._consumer, topic), rewind_to)
-                self._consumer.subscribe(topics)
+                self._member = _join(settings, self._consumer, topics)
         except BaseException:
-            self.close()
+            self._consumer.close(autocommit=False, timeout_ms=3_000)
             raise
 
     def close(self) -> None:
+        self._member.close()
         for consumer in filter(None, (self._consumer, self._rereader)):
             consumer.close(autocommit=False, timeout_ms=3_000)
 
-    def poll(self) -> list[Chunk]:
-        """Gathers for a moment, since each chunk costs a transaction."""
-        gathered: dict[TopicPartition, list[Any]] = {}
-        deadline, room, places = time.monotonic() + GATHER_SECONDS, GATHER_BYTES, self._most_records
-        try:
-            while (left := deadline - time.monotonic()) > 0 and room > 0 and places > 0:
-                for partition, messages in self._consumer.poll(left * 1000, min(places, 5_000)).items():
-                    gathered.setdefault(partition, []).extend(messages)
-                    places -= len(messages)
-                    room -= sum(message.serialized_value_size for message in messages)
-        except KafkaError as error:
-            log.warning("Reading from Kafka failed, and is tried again: %s", error)
-            time.sleep(1)
-        self._uncommitted |= bool(gathered)
-        return [self._chunk(partition, messages) for partition, messages in gathered.items()]
+    def poll(self) -> Iterator[Chunk]:
+        """Ends early on a quiet topic, whose turns can then be judged at once."""
+        started, read = time.monotonic(), 0
+        while read < self._most_records and time.monotonic() - started < (
+            GATHER_SECONDS if read >= BUSY_RECORDS else QUIET_SECONDS
+        ):
+            try:
+                runs = self._member.poll(QUIET_SECONDS / 2, min(self._most_records - read, CHUNK_RECORDS))
+            except KafkaError as error:
+                log.warning("Reading from Kafka failed, and is tried again: %s", error)
+                time.sleep(1)
+                return
+            self._uncommitted |= bool(runs)
+            for partition, messages in runs:
+                read += len(messages)
+                yield self._chunk(partition, messages)
 
     def commit(self) -> None:
         try:
             progress_is_due = time.monotonic() >= self._progress_due
             if self._uncommitted or progress_is_due:
-                self._consumer.commit(timeout_ms=TIMEOUT_MS)
+                self._member.commit()
                 self._uncommitted = False
             if progress_is_due:
                 self._progress_due = time.monotonic() + PROGRESS_SECONDS
             if progress_is_due and self._on_progress:
-                self._on_progress(*self._progress.measure())
+                self._on_progress(*self._progress.measure(self._member.positions()))
         except KafkaError as error:
             # Harmless: what is read again is not stored again.
             log.warning("Committing to Kafka failed, and is tried again: %s", error)
@@ -125,14 +129,10 @@ class KafkaSource:
             partition: offset for partition, offset in (offsets | start).items() if offset is not None
         }
 
-    def _chunk(self, partition: TopicPartition, messages: list[Any]) -> Chunk:
-        # A rebalance in mid-gather sends a partition back to its committed offset.
-        messages = sorted(
-            {message.offset: message for message in messages}.values(), key=lambda each: each.offset
-        )
-        first = messages[0].offset
+    def _chunk(self, partition: TopicPartition, messages: list[Message]) -> Chunk:
+        first = messages[0][0]
         expected = min(self._next.get(partition, first), first)
-        self._next[partition] = stop = messages[-1].offset + 1
+        self._next[partition] = stop = messages[-1][0] + 1
         lost = self._expired(partition, expected) if first > expected + 1 else 0
         # A jump of one is a transaction's marker. Beyond that, another worker may have read the offsets between.
         start = expected if first == expected + 1 else first
@@ -146,17 +146,27 @@ class KafkaSource:
             return 0
 
 
-def as_records(messages: Sequence[Any], clock: Clock) -> list[Record]:
+def _join(settings: KafkaSettings, consumer: KafkaConsumer, topics: Sequence[str]) -> Member:
+    if settings.client == "kafka-python":
+        return PythonMember(consumer, topics)
+    from consumers.confluent_member import ConfluentMember
+
+    return ConfluentMember(settings, topics)
+
+
+def as_records(messages: Sequence[Message], clock: Clock) -> list[Record]:
     """Without tombstones, which are no events."""
     now = clock.now().timestamp()
     return [
-        (message.offset, message.value, message.timestamp / 1000 if message.timestamp > 0 else now)
-        for message in messages
-        if message.value is not None
+        (offset, value, milliseconds / 1000 if milliseconds > 0 else now)
+        for offset, value, milliseconds in messages
+        if value is not None
     ]
 
 
-def read_offsets(consumer: KafkaConsumer, partition: TopicPartition, offsets: Collection[int]) -> list[Any]:
+def read_offsets(
+    consumer: KafkaConsumer, partition: TopicPartition, offsets: Collection[int]
+) -> list[Message]:
     """The messages that are still there at these offsets."""
     consumer.assign([partition])
     first = consumer.beginning_offsets([partition], TIMEOUT_MS)[partition]
@@ -174,4 +184,4 @@ def read_offsets(consumer: KafkaConsumer, partition: TopicPartition, offsets: Co
                 each for each in consumer.poll(timeout_ms=200).get(partition, []) if each.offset in wanted
             ]
             reached = consumer.position(partition, TIMEOUT_MS) or 0
-    return found
+    return as_messages(found)

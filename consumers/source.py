@@ -1,15 +1,18 @@
 """The interface of a source of events, and the loop that drains one."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Protocol
 
 from monitor.events.batch import Chunk, Record
 
+#: Each poll costs a transaction, so it goes on this long while there is more to read.
+GATHER_SECONDS = 1.0
+
 
 class Source(Protocol):
-    def poll(self) -> list[Chunk] | None:
-        """The next records, within about a second. None at the end."""
+    def poll(self) -> Iterable[Chunk] | None:
+        """The next records, or None at the end. Chunks are small and read on demand, to stay in the CPU's cache."""
 
     def commit(self) -> None:
         """All that `poll` has returned is stored."""
@@ -21,7 +24,7 @@ class Source(Protocol):
         """Reads earlier records again, leaving out those that are gone."""
 
 
-def ingest(source: Source, keep: Callable[[list[Chunk]], object], stop: threading.Event) -> None:
+def ingest(source: Source, keep: Callable[[Iterable[Chunk]], object], stop: threading.Event) -> None:
     """`keep` samples the chunks, and returns once the result is safe."""
     while not stop.is_set() and (chunks := source.poll()) is not None:
         keep(chunks)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Iterable
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
@@ -32,7 +33,7 @@ class Worker:
         self._producer, self._topic, self._stop = producer, topic, stop
         self._paused_until = 0.0
 
-    def process(self, chunks: list[Chunk]) -> None:
+    def process(self, chunks: Iterable[Chunk]) -> None:
         batches = [self._reader.sample(chunk, self._clock.now()) for chunk in chunks]
         self._score(batches)
         while True:

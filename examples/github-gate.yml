@@ -23,9 +23,7 @@ jobs:
       - name: Keep the local judge's model between runs
         uses: actions/cache@v4
         with:
-          path: |
-            ~/.cache/huggingface
-            ~/.cache/groundwatch
+          path: ~/.cache/huggingface
           key: groundwatch-model
       - name: Install the assistant and groundwatch
         env:

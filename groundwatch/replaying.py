@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -50,14 +51,14 @@ def read_file(settings: Settings, call: Caller, stop: threading.Event, path: Pat
         progress("Reading", source.rows.size) as show,
     ):
 
-        def store(chunks: list[Chunk]) -> None:
-            [batch] = batches = [reader.sample(chunk, clock.now()) for chunk in chunks]
+        def store(chunks: Iterable[Chunk]) -> None:
+            batches = [reader.sample(chunk, clock.now()) for chunk in chunks]
             call(hold_days_open)
             for reject in call(store_batches, batches):
                 result.problems.report(source.rows.where(reject.position), reject.detail)
-            result.turns += len(batch.times)
-            result.kept += len(batch.turns)
-            slots = {seconds // SLOT_SECONDS for seconds in batch.times}
+            result.turns += sum(len(batch.times) for batch in batches)
+            result.kept += sum(len(batch.turns) for batch in batches)
+            slots = {seconds // SLOT_SECONDS for batch in batches for seconds in batch.times}
             result.days |= {
                 calendar.day_of(datetime.fromtimestamp(slot * SLOT_SECONDS, UTC)) for slot in slots
             }

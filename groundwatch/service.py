@@ -1,7 +1,7 @@
 """`groundwatch run`: the consumer, the judges, the scheduler and the web server in one process."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -82,7 +82,7 @@ def run_service(settings: Settings) -> None:
         if notifier is None:
             log.warning("Slack is not set up (SLACK_WEBHOOK_URL), so alerts are only logged and stored.")
 
-        def store(chunks: list[Chunk]) -> None:
+        def store(chunks: Iterable[Chunk]) -> None:
             if kafka.results_topic:
                 store_batches(monitor, [batch for chunk in chunks for batch in read_results(chunk)])
             else:

@@ -1,6 +1,7 @@
 """Finds email addresses, phone numbers, card numbers, IBANs and API keys in text."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
@@ -26,7 +27,10 @@ _KEY = re.compile(
     re.ASCII,
 )
 # Every key holds a long unbroken run, and most prose holds none.
-_LONG_RUN = re.compile(r"[\w+/-]{15}", re.ASCII)
+_KEY_CHARACTERS = bytes.maketrans((string.ascii_letters + string.digits + "_+/-").encode(), b"k" * 66)
+_LONG_RUN = b"k" * 15
+# Far quicker to look for than the whole, because it starts at a digit.
+_IBAN_START = re.compile(r"[0-9](?<=[A-Za-z]{2}.)[0-9]")
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?:[ \u00a0-]?[A-Za-z0-9]){11,30}")
 _DIGITS = re.compile(r"[+(\d][\d \u00a0\u2011().\-/]{5,60}\d")
 _DATE_OR_AMOUNT = re.compile(
@@ -69,7 +73,7 @@ def find_sensitive(text: str, regions: Sequence[str]) -> list[Found]:
 
 
 def _keys(text: str) -> Iterator[Found]:
-    if _LONG_RUN.search(text):
+    if _LONG_RUN in text.encode(errors="replace").translate(_KEY_CHARACTERS):
         for match in _KEY.finditer(text):
             part = "named" if match["named"] else 0
             yield Found(match.start(part), match.end(part), "KEY", match[part])
@@ -85,7 +89,7 @@ def _emails(text: str) -> Iterator[Found]:
 
 
 def _ibans(text: str) -> Iterator[Found]:
-    for match in _IBAN.finditer(text):
+    for match in _IBAN.finditer(text) if _IBAN_START.search(text) else ():
         from stdnum import iban
 
         # The pattern runs on into the words that follow, so each shorter ending is tried.

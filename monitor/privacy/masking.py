@@ -11,7 +11,6 @@ from monitor.privacy.finding import PLACEHOLDER, find_sensitive
 from monitor.settings.schema import PrivacySettings
 
 
-
 class Swap(NamedTuple):
     """A placeholder's span in the masked text, and its value's span in the original."""
 

@@ -67,6 +67,7 @@ class KafkaSettings(Section):
     feedback_topic: str | None = None
     results_topic: str | None = None
     group_id: str = "groundwatch"
+    client: Literal["kafka-python", "confluent-kafka"] = "kafka-python"
     start: Literal["latest", "earliest"] = "latest"
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
     ssl_cafile: Location | None = None

@@ -1,6 +1,7 @@
 import json
 import time
 from contextlib import closing
+from functools import partial
 
 import pytest
 from kafka import TopicPartition
@@ -17,7 +18,12 @@ from tests.support.program import wait_until, write_jsonl
 EVENTS = [{"answer": f"Answer {number}. " * 50} for number in range(30)]
 
 
-def kafka_source(broker, topic, on_progress=None, **settings):
+@pytest.fixture(params=["kafka-python", "confluent-kafka"])
+def kafka_source(request):
+    return partial(open_kafka, client=request.param)
+
+
+def open_kafka(broker, topic, on_progress=None, **settings):
     usual = {"bootstrap_servers": broker.address, "group_id": topic, "start": "earliest"}
     return closing(KafkaSource(KafkaSettings(**usual | settings), [topic], SystemClock(), on_progress))
 
@@ -34,14 +40,14 @@ def events_in(chunks):
     return [json.loads(payload) for chunk in chunks for _, payload, _ in chunk.records]
 
 
-@pytest.fixture(params=["file", "kafka"])
+@pytest.fixture(params=["file", "kafka-python", "confluent-kafka"])
 def source(request, tmp_path):
     if request.param == "file":
         opened = open_file_source(write_jsonl(tmp_path / "a.jsonl", EVENTS), MappingSettings(), SystemClock())
     else:
         broker = request.getfixturevalue("broker")
         broker.produce(topic := broker.new_topic(1), EVENTS)
-        opened = kafka_source(broker, topic)
+        opened = open_kafka(broker, topic, client=request.param)
     with opened as source:
         yield source
 
@@ -56,7 +62,7 @@ def test_every_source_gives_records_in_order_and_again_by_position(source):
     assert source.fetch(chunks[0].stream, [records[20][0], records[3][0], 999]) == [records[3], records[20]]
 
 
-def test_all_four_codecs(broker):
+def test_all_four_codecs(broker, kafka_source):
     topic = broker.new_topic(1)
     for codec in ("gzip", "snappy", "lz4", "zstd"):
         broker.produce(topic, EVENTS, compression_type=codec)
@@ -64,7 +70,7 @@ def test_all_four_codecs(broker):
         assert events_in(drain(source, 4 * len(EVENTS))) == EVENTS * 4
 
 
-def test_only_what_was_committed_is_skipped_after_a_restart(broker):
+def test_only_what_was_committed_is_skipped_after_a_restart(broker, kafka_source):
     topic = broker.new_topic(1)
     broker.produce(topic, EVENTS[:10])
     with kafka_source(broker, topic) as source:
@@ -76,7 +82,7 @@ def test_only_what_was_committed_is_skipped_after_a_restart(broker):
         assert events_in(drain(source, 20)) == EVENTS[10:]
 
 
-def test_a_new_group_starts_at_the_latest_offset_and_remembers_it(broker):
+def test_a_new_group_starts_at_the_latest_offset_and_remembers_it(broker, kafka_source):
     topic = broker.new_topic(1)
     broker.produce(topic, EVENTS[:10])
     with kafka_source(broker, topic, start="latest"):
@@ -86,7 +92,7 @@ def test_a_new_group_starts_at_the_latest_offset_and_remembers_it(broker):
         assert events_in(drain(source, 20)) == EVENTS[10:]
 
 
-def test_tombstones_and_aborted_transactions_are_no_events_and_leave_no_lag(broker):
+def test_tombstones_and_aborted_transactions_are_no_events_and_leave_no_lag(broker, kafka_source):
     topic = broker.new_topic(2)
     broker.produce(topic, [None, EVENTS[0]], partition=0)
     with closing(broker.producer(transactional_id=topic)) as producer:
@@ -105,7 +111,7 @@ def test_tombstones_and_aborted_transactions_are_no_events_and_leave_no_lag(brok
     assert events_in(chunks) == [EVENTS[0], EVENTS[2]]
 
 
-def test_offsets_that_expired_unread_are_a_gap(broker):
+def test_offsets_that_expired_unread_are_a_gap(broker, kafka_source):
     topic = broker.new_topic(1)
     with kafka_source(broker, topic, start="latest"):
         broker.produce(topic, EVENTS)
@@ -115,6 +121,16 @@ def test_offsets_that_expired_unread_are_a_gap(broker):
         chunks = drain(source, 18)
         assert (chunks[0].lost, events_in(chunks)) == (12, EVENTS[12:])
         assert source.fetch(chunks[0].stream, [5]) == []
+
+
+def test_a_partition_that_retention_has_emptied_leaves_no_lag(broker, kafka_source):
+    broker.produce(topic := broker.new_topic(1), EVENTS)
+    with closing(broker.admin()) as admin:
+        admin.delete_records({TopicPartition(topic, 0): len(EVENTS)})
+    progress = []
+    with kafka_source(broker, topic, lambda moment, lag: progress.append((bool(moment), lag))) as source:
+        source.commit()
+    assert progress == [(True, 0)]
 
 
 def secure(broker, mechanism, password=PASSWORD):
@@ -129,7 +145,7 @@ def secure(broker, mechanism, password=PASSWORD):
 
 
 @pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-512"])
-def test_tls_and_sasl(own_broker, mechanism):
+def test_tls_and_sasl(own_broker, kafka_source, mechanism):
     own_broker.produce(topic := own_broker.new_topic(1), EVENTS)
     with kafka_source(own_broker, topic, **secure(own_broker, mechanism)) as source:
         assert events_in(drain(source, len(EVENTS))) == EVENTS
@@ -137,10 +153,10 @@ def test_tls_and_sasl(own_broker, mechanism):
 
 def test_a_wrong_password_is_explained_without_showing_it(own_broker):
     with pytest.raises(KafkaUnavailable, match=r"sasl_password|credentials") as error:
-        kafka_source(own_broker, "any", **secure(own_broker, "PLAIN", "hush"))
+        open_kafka(own_broker, "any", **secure(own_broker, "PLAIN", "hush"))
     assert "hush" not in str(error.value)
 
 
-def test_a_missing_topic_is_named_and_not_created(broker):
+def test_a_missing_topic_is_named_and_not_created(broker, kafka_source):
     with pytest.raises(UsageError, match="no topic 'absent'"):
         kafka_source(broker, "absent")
