@@ -67,7 +67,11 @@ def fit_chatter(rows: list[Labelled], reader: Reader) -> Linear:
 def prepare(rows: list[Labelled], reader: Reader, chatter: Linear) -> list[list[Example]]:
     """The claims of each answer that has any."""
     examinations = examine([row.turn for row in rows], reader, chatter)
-    usable = [(row, found) for row, found in zip(rows, examinations, strict=True) if found.candidates and found.evidence.sentences]
+    usable = [
+        (row, found)
+        for row, found in zip(rows, examinations, strict=True)
+        if found.candidates and found.evidence.sentences
+    ]
     readings = iter(read_claims([candidate for _, found in usable for candidate in found.candidates], reader))
     return [
         [

@@ -32,6 +32,7 @@ class Database:
         self._writing = threading.RLock()
         self._gate = threading.Condition()
         self._queries_running = 0
+        self._gate_is_open = True
         self._open()
 
     def close(self) -> None:
@@ -89,9 +90,10 @@ class Database:
 
     @contextmanager
     def lending(self, name: str, arrays: Mapping[str, Any]) -> Iterator[None]:
-        """Lets this thread's queries read NumPy arrays as a table."""
-        with self._cursor() as cursor:
-            cursor.register(name, arrays)
+        """A transaction whose queries can read NumPy arrays as a table."""
+        with self.transaction():
+            with self._cursor() as cursor:
+                cursor.register(name, arrays)
             yield
             cursor.unregister(name)
 
@@ -120,7 +122,10 @@ class Database:
         with self._writing:
             self.copy_to(fresh)
             with self._gate:
+                self._gate_is_open = False  # or a steady stream of readers would keep this waiting for ever
                 self._gate.wait_for(lambda: not self._queries_running)
+                self._gate_is_open = True
+                self._gate.notify_all()
                 self._root.close()
                 fresh.replace(self.path)
                 self._open()
@@ -128,6 +133,7 @@ class Database:
     @contextmanager
     def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
         with self._gate:
+            self._gate.wait_for(lambda: self._gate_is_open)
             self._queries_running += 1
         try:
             if not hasattr(self._local, "cursor"):

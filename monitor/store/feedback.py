@@ -39,7 +39,7 @@ class Ratings:
             "position": np.concatenate(positions),
             "part": np.repeat(np.arange(1, len(parts) + 1), [len(each) for each in hashes]),
         }
-        with self._db.transaction(), self._db.lending("new_entries", columns):
+        with self._db.lending("new_entries", columns):
             self._db.write(
                 "INSERT INTO turn_index SELECT id_hash, (?::VARCHAR[])[part], position, ?, ? FROM new_entries",
                 [list(streams), self._db.value("SELECT nextval('batch_numbers')"), now],
