@@ -74,6 +74,9 @@ def main() -> None:
             "bare kafka-python loop": lambda: bare_loop(broker, topic, total),
             "Quix Streams": lambda: float(subprocess.check_output(quix)),
             "groundwatch": lambda: groundwatch(folder, broker, topic, total)[0],
+            "groundwatch[fast]": lambda: groundwatch(
+                folder, broker, topic, total, kafka_client="confluent-kafka"
+            )[0],
         }
         rounds = [{name: measure() for name, measure in contenders.items()} for _ in range(3)]
     for name in contenders:

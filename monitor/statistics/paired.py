@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
+import scipy  # loads scipy.special, which is slow, on first use
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
 from monitor.statistics.estimate import Estimate
 
@@ -31,7 +31,7 @@ def change_with_interval(changes: Values) -> Estimate:
     count, mean = len(changes) + 1, float(changes.mean())
     centre = float(changes.sum()) / count
     spread = math.sqrt((((changes - centre) ** 2).sum() + 1 + centre**2) / (count - 1) / count)
-    margin = float(stdtrit(count - 1, 0.975)) * spread
+    margin = float(scipy.special.stdtrit(count - 1, 0.975)) * spread
     return Estimate(mean, max(-1, min(mean, centre - margin)), min(1, max(mean, centre + margin)))
 
 

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
+import scipy  # loads scipy.special, which is slow, on first use
 from numpy.typing import NDArray
-from scipy.special import betainc, stdtrit
 
 from monitor.statistics.estimate import Estimate
 
@@ -31,8 +31,8 @@ def p10_with_interval(scores: NDArray[np.float64], conversations: NDArray[Any]) 
         hits = np.bincount(clusters, weights=scores <= candidate)
         size = effective_size(hits, sizes)
         count = hits.sum() / len(scores) * size
-        too_few = count < size and 1 - betainc(count + 1, size - count, 0.1) < TAIL
-        too_many = count > 0 and betainc(count, size - count + 1, 0.1) < TAIL
+        too_few = count < size and 1 - scipy.special.betainc(count + 1, size - count, 0.1) < TAIL
+        too_many = count > 0 and scipy.special.betainc(count, size - count + 1, 0.1) < TAIL
         if low is None and not too_few:
             low = float(candidate)
         if too_many:
@@ -46,7 +46,7 @@ def mean_with_interval(scores: NDArray[np.float64], conversations: NDArray[Any])
     residuals = np.bincount(np.unique(conversations, return_inverse=True)[1], weights=scores - mean)
     count = len(residuals)
     spread = math.sqrt((residuals**2).sum() * count / max(count - 1, 1)) / len(scores)
-    margin = stdtrit(count - 1, 1 - TAIL) * spread if count > 1 else 1
+    margin = scipy.special.stdtrit(count - 1, 1 - TAIL) * spread if count > 1 else 1
     # Rounded, so that the order in which scores were stored leaves no trace.
     return Estimate(
         *(round(float(value), 9) for value in (mean, max(0, mean - margin), min(1, mean + margin)))

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # loads scipy.special, which is slow, on first use
 from numpy.typing import NDArray
-from scipy.special import gammaln, logsumexp, xlogy
 
 from monitor.statistics.quantile import effective_size
 
@@ -75,7 +75,7 @@ def find_suspects(
 
 
 def _fit(hits: Any, trials: Any) -> Any:
-    return xlogy(hits, hits / trials) + xlogy(trials - hits, 1 - hits / trials)
+    return scipy.special.xlogy(hits, hits / trials) + scipy.special.xlogy(trials - hits, 1 - hits / trials)
 
 
 def _log_p(inside: Flags, outside: Flags, worth: float) -> float:
@@ -88,5 +88,5 @@ def _log_p(inside: Flags, outside: Flags, worth: float) -> float:
     shift = np.arange(min(good_in, bad_out) + 1)
     margins = [bad_in + good_in, bad_out + good_out, bad_in + bad_out, good_in + good_out]
     tables = np.array([bad_in + shift, good_in - shift, bad_out - shift, good_out + shift])
-    constant = gammaln(np.array(margins) + 1).sum() - gammaln(sum(cells) + 1)
-    return float(logsumexp(constant - gammaln(tables + 1).sum(axis=0)))
+    constant = scipy.special.gammaln(np.array(margins) + 1).sum() - scipy.special.gammaln(sum(cells) + 1)
+    return float(scipy.special.logsumexp(constant - scipy.special.gammaln(tables + 1).sum(axis=0)))
