@@ -34,9 +34,10 @@ def get_run(monitor: Monitor, run_id: str) -> Run:
     return run
 
 
-def previous_run(monitor: Monitor, run: RunSummary) -> Run | None:
+def previous_run(monitor: Monitor, run: RunSummary, older_by: timedelta = timedelta(0)) -> Run | None:
     """The last whole run on the same golden version (or on the working set) with the same judge.
 
+    If none is `older_by` that much, it is the oldest.
     A scheduled run is compared with a scheduled one if there is any, so that experiments never become its baseline.
     """
     candidates = [
@@ -49,4 +50,7 @@ def previous_run(monitor: Monitor, run: RunSummary) -> Run | None:
         and other.answered
     ]
     chosen = [other for other in candidates if other.scheduled and run.scheduled] or candidates
-    return monitor.store.runs.get(chosen[0].run_id) if chosen else None
+    if not chosen:
+        return None
+    old_enough = (other for other in chosen if run.at - other.at >= older_by)
+    return monitor.store.runs.get(next(old_enough, chosen[-1]).run_id)

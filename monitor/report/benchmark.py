@@ -1,6 +1,6 @@
 """The report's reading of the latest benchmark run."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
@@ -13,6 +13,8 @@ from monitor.golden.sets import WORKING
 from monitor.state import Monitor
 
 SLICES_ADVISED = 3
+# Against last night's run, a fall earlier in the week would not show. Runs never start exactly a week apart.
+ABOUT_A_WEEK = timedelta(days=6.5)
 
 
 class BenchmarkSection(BaseModel):
@@ -40,11 +42,11 @@ def benchmark_section(monitor: Monitor, before: datetime | None) -> BenchmarkSec
         return None
     same_day = [run for run in runs if (runs[0].at - run.at).days == 0]
     chosen = max(same_day, key=lambda run: (run.judge is not None, run.golden != WORKING))
-    return read_run(monitor, get_run(monitor, chosen.run_id))
+    return read_run(monitor, get_run(monitor, chosen.run_id), ABOUT_A_WEEK)
 
 
-def read_run(monitor: Monitor, run: Run) -> BenchmarkSection:
-    baseline = previous_run(monitor, run)
+def read_run(monitor: Monitor, run: Run, baseline_older_by: timedelta = timedelta(0)) -> BenchmarkSection:
+    baseline = previous_run(monitor, run, baseline_older_by)
     changes = compare(baseline, run) if baseline else []
     leads: dict[str | None, Change] = {}
     for change in sorted(changes, key=lambda change: change.within_noise):

@@ -116,3 +116,13 @@ def test_without_a_benchmark_the_report_gives_trends_and_the_missing_step(timeli
         )
         assert not any(part in text for part in ("<b>[x]", "<script", "<link"))
     assert not any(part in markdown for part in ("[x](", "@team", "https://"))
+
+
+def test_with_nightly_runs_the_report_still_compares_with_last_week(timeline, assistant):
+    timeline.restart(benchmark={"schedule": "0 2 * * *"})
+    for day in range(2, 12):
+        assistant.broken = "invoices" if day >= 7 else "nothing"
+        timeline.at(f"2026-03-{day:02}T02:00")
+    section = weekly_report(timeline.monitor).benchmark
+    assert section.baseline.at == moment("2026-03-04T02:00")
+    assert "recall@5 1.00 → 0.00 on topic=invoices" in section.verdict
