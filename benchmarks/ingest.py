@@ -13,6 +13,7 @@ from kafka import KafkaConsumer
 
 from benchmarks import traffic
 from benchmarks.rig import ask, program_on, scratch_broker, throwaway_python
+from consumers.kafka_client import GROUP_OPTIONS
 from tests.support.loopback import Llm
 
 
@@ -21,7 +22,7 @@ def bare_loop(broker, topic: str, total: int) -> float:
         "auto_offset_reset": "earliest",
         "check_crcs": True,
         "max_poll_records": 5_000,
-        "max_partition_fetch_bytes": 4 * 2**20,
+        "fetch_max_bytes": GROUP_OPTIONS["fetch_max_bytes"],
     }
     with closing(
         KafkaConsumer(topic, bootstrap_servers=broker.address, group_id=uuid.uuid4().hex, **options)

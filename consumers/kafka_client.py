@@ -18,8 +18,8 @@ GROUP_OPTIONS = {
     "isolation_level": "read_committed",
     # For new partitions and expired offsets. Where a new group starts is set by committing.
     "auto_offset_reset": "earliest",
-    "max_partition_fetch_bytes": 4 * 2**20,
-    "fetch_max_bytes": 16 * 2**20,
+    # Larger replies halve the speed: each gets fresh memory from the system. A larger message still comes.
+    "fetch_max_bytes": 2**20,
     "max_poll_interval_ms": 1_800_000,
     "session_timeout_ms": 10_000,
     "heartbeat_interval_ms": 2_000,
