@@ -119,7 +119,7 @@ class Queue:
 
     def open_items(self, most: int | None) -> list[dict[str, Any]]:
         """The most reported first."""
-        return self._db.records(
+        items = self._db.records(
             """WITH items AS (
                    SELECT turn_id, list(reason) AS reasons, min(happened_at) AS "at", min(proposal) AS proposal,
                        sum(count(*) FILTER (reason = 'thumbs_down')) OVER (PARTITION BY min(question_key)) AS reports,
@@ -127,11 +127,22 @@ class Queue:
                    FROM queue WHERE closed_by IS NULL GROUP BY turn_id
                    ORDER BY reports DESC, question_key, "at", turn_id LIMIT ?)
                SELECT items.turn_id, reasons, "at", reports, category, comment,
-                   coalesce(turn, proposal) ->> 'question' AS question, coalesce(turn, proposal) ->> 'answer' AS answer
-               FROM items LEFT JOIN turns ON id = items.turn_id LEFT JOIN feedback USING (turn_id)
+                   proposal ->> 'question' AS question, proposal ->> 'answer' AS answer
+               FROM items LEFT JOIN feedback USING (turn_id)
                ORDER BY reports DESC, items.question_key, "at", turn_id""",
             [most],
         )
+        if not items:
+            return []
+        # Not a join, which would read the text of every turn. A list of ids can use the index.
+        texts = {
+            turn_id: {"question": question, "answer": answer}
+            for turn_id, question, answer in self._db.rows(
+                "SELECT id, turn ->> 'question', turn ->> 'answer' FROM turns WHERE id IN ?",
+                [[item["turn_id"] for item in items]],
+            )
+        }
+        return [item | texts.get(item["turn_id"], {}) for item in items]
 
     def lane_sizes(self) -> dict[Lane, int]:
         return dict(self._db.rows(f"SELECT lane, count(DISTINCT turn_id) FROM ({_OPEN}) GROUP BY lane"))
