@@ -68,6 +68,7 @@ def run_service(settings: Settings) -> None:
             (partial(fetch_rated_turns, local_caller(monitor), source, reader), 1),
             (partial(refill_queue, monitor), 5),
             (partial(run_due_jobs, monitor, judge, threads.stop), 5),
+            (monitor.store.database.trim_cache, 10),
             (partial(prune_index, monitor), 3600),
             (partial(apply_retention, monitor), 3600),
         ]

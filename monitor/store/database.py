@@ -16,6 +16,7 @@ MIGRATIONS = sorted(files("monitor.store").joinpath("migrations").iterdir(), key
 # Small row groups, because a checkpoint rewrites the whole group that a new score falls in. The storage
 # version is the first that compresses long text well.
 _OPTIONS = "(ROW_GROUP_SIZE 16384, STORAGE_VERSION 'v1.4.0')"
+CACHE_BYTES = 64 * 2**20
 _STORAGE_ERRORS = (
     duckdb.IOException,
     duckdb.FatalException,
@@ -103,6 +104,20 @@ class Database:
 
     def set_fact(self, name: str, value: str) -> None:
         self.write("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
+
+    def trim_cache(self, keep: int = CACHE_BYTES) -> None:
+        """DuckDB keeps each block that it touches, up to 80% of the machine. A lasting limit would fail big queries."""
+        with self._writing, self._gate:
+            if self._queries_running:
+                return
+            [(cached, total)] = self.rows(
+                """SELECT sum(memory_usage_bytes) FILTER (tag = 'BASE_TABLE'), sum(memory_usage_bytes)
+                   FROM duckdb_memory()"""
+            )
+            if cached > keep:
+                with suppress(duckdb.OutOfMemoryException):  # it has then freed all that it could
+                    self._root.execute(f"SET memory_limit = '{total - cached + keep}B'")
+                self._root.execute("RESET memory_limit")
 
     def copy_to(self, target: Path) -> None:
         """A consistent snapshot, taken while others go on writing. The target appears only when it is whole."""

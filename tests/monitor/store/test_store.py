@@ -120,3 +120,15 @@ def test_a_folder_from_a_newer_version_is_refused_untouched(timeline):
     with pytest.raises(UsageError, match="newer groundwatch"):
         timeline.restart()
     assert timeline.store.database.path.read_bytes() == before
+
+
+def test_trimming_frees_cached_blocks_and_leaves_no_limit(timeline):
+    database = timeline.store.database
+    cached = "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'BASE_TABLE'"
+    database.write("CREATE TABLE noise AS SELECT hash(n) AS value FROM range(3_000_000) numbers(n)")
+    database.rows("CHECKPOINT store")
+    database.value("SELECT sum(value) FROM noise")
+    assert database.value(cached) > 16 * 2**20
+    database.trim_cache(keep=4 * 2**20)
+    assert database.value(cached) <= 4 * 2**20
+    assert database.value("SELECT len(list(value)) FROM noise") == 3_000_000
