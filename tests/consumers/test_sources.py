@@ -70,6 +70,16 @@ def test_all_four_codecs(broker, kafka_source):
         assert events_in(drain(source, 4 * len(EVENTS))) == EVENTS * 4
 
 
+def test_messages_larger_than_a_fetch_block_no_partition(broker, kafka_source):
+    topic = broker.new_topic(2, **{"max.message.bytes": str(8 * 2**20)})
+    events = [EVENTS[0], {"answer": "Long. " * 2**19}, EVENTS[1]]
+    for partition in range(2):
+        broker.produce(topic, events, partition=partition, max_request_size=8 * 2**20)
+    with kafka_source(broker, topic) as source:
+        read = events_in(drain(source, 6))
+    assert sorted(read, key=str) == sorted(events * 2, key=str)
+
+
 def test_only_what_was_committed_is_skipped_after_a_restart(broker, kafka_source):
     topic = broker.new_topic(1)
     broker.produce(topic, EVENTS[:10])
