@@ -17,9 +17,9 @@ class Draw(IntEnum):
     AUDIT = 1
 
 
-def point_of(key: str, draw: int = Draw.SAMPLE.value) -> float:
+def point_of(key: str, draw: int = Draw.SAMPLE) -> float:
     """A uniform point in [0, 1). A key is chosen at rate r when its point is under r, so samples nest."""
-    return (xxh3_64_intdigest(key.encode(), draw) >> 11) * 2.0**-53
+    return (xxh3_64_intdigest(key.encode(), draw) >> 11) / 2**53
 
 
 def id_hash(turn_id: str) -> int:
