@@ -37,7 +37,7 @@ def get_run(monitor: Monitor, run_id: str) -> Run:
 def previous_run(monitor: Monitor, run: RunSummary, older_by: timedelta = timedelta(0)) -> Run | None:
     """The last whole run on the same golden version (or on the working set) with the same judge.
 
-    If none is `older_by` that much, it is the oldest.
+    It is at least `older_by` older than `run`; if there is no such run, it is the oldest.
     A scheduled run is compared with a scheduled one if there is any, so that experiments never become its baseline.
     """
     candidates = [
