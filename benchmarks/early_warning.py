@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.statistics.sequential import FALL, RECOVERY, SLICE_FALL, Conversations, Cusum
-from monitor.statistics.suspects import change_point, find_suspects
+from groundwatch_monitor.statistics.sequential import FALL, RECOVERY, SLICE_FALL, Conversations, Cusum
+from groundwatch_monitor.statistics.suspects import change_point, find_suspects
 
 MONTH, BEFORE = 30_000, 500
 TAGS, VALUES = 5, 10

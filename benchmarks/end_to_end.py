@@ -19,7 +19,7 @@ from sentencex import get_sentence_boundaries
 
 from benchmarks.rig import program_on, scratch_broker, wait_until_settled
 from benchmarks.traffic import midnight
-from monitor.judges.local import LocalJudge
+from groundwatch_monitor.judges.local import LocalJudge
 from tests.support.loopback import Slack
 
 TURNS = 200_000

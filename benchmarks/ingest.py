@@ -13,7 +13,7 @@ from kafka import KafkaConsumer
 
 from benchmarks import traffic
 from benchmarks.rig import ask, program_on, scratch_broker, throwaway_python
-from consumers.kafka_client import GROUP_OPTIONS
+from groundwatch_consumers.kafka.client import GROUP_OPTIONS
 from tests.support.loopback import Llm
 
 

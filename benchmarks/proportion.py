@@ -5,9 +5,9 @@ import time
 import tracemalloc
 
 from benchmarks import traffic
-from monitor.events.reader import EventReader
-from monitor.judges.build import local_judge
-from monitor.settings.schema import Settings
+from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.judges.build import local_judge
+from groundwatch_monitor.settings.schema import Settings
 
 TURNS = 8
 

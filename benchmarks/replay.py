@@ -14,9 +14,10 @@ PLAIN_LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(
 REPLAY = """
 import sys, tempfile, threading
 from pathlib import Path
-from groundwatch.folder import caller_of, reach
-from groundwatch.replaying import read_file
-from monitor.settings.schema import Settings
+from groundwatch.runtime.folder import caller_of
+from groundwatch.runtime.folder import reach
+from groundwatch.tasks.replaying import read_file
+from groundwatch_monitor.settings.schema import Settings
 with tempfile.TemporaryDirectory() as folder, reach(settings := Settings(data_dir=folder)) as monitor:
     read_file(settings, caller_of(monitor), threading.Event(), Path(sys.argv[1]))
 """

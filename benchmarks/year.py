@@ -14,9 +14,9 @@ import httpx2
 
 from benchmarks import traffic
 from benchmarks.rig import program_on, scratch_broker
-from monitor.figures import daily_figures
-from monitor.labeling.selection import refill_queue
-from monitor.report.weekly import weekly_report
+from groundwatch_monitor.figures.daily import daily_figures
+from groundwatch_monitor.labeling.selection import refill_queue
+from groundwatch_monitor.report.weekly import weekly_report
 from tests.support.program import Program, write_jsonl
 from tests.support.timeline import Timeline, turn
 

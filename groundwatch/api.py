@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from groundwatch.scoring import score_records
-from monitor.errors import GroundwatchError
-from monitor.events.envelope import encode_objects
-from monitor.events.reader import EventReader
-from monitor.judges.build import build_judge
-from monitor.judges.judge import Judge
-from monitor.judges.llm.budget import RunLedger
-from monitor.judges.score import Claim, Score
-from monitor.settings.load import load_settings
-from monitor.settings.schema import JudgeKind, JudgeSettings, PrivacySettings, Settings
+from groundwatch.tasks.scoring import score_records
+from groundwatch_monitor.formats.events.envelope import encode_objects
+from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.judges.build import build_judge
+from groundwatch_monitor.judges.judge import Judge
+from groundwatch_monitor.judges.llm.budget import RunLedger
+from groundwatch_monitor.model.errors import GroundwatchError
+from groundwatch_monitor.model.score import Claim, Score
+from groundwatch_monitor.settings.load import load_settings
+from groundwatch_monitor.settings.schema import JudgeKind, JudgeSettings, PrivacySettings, Settings
 
 __all__ = ["Claim", "GroundwatchError", "Score", "score", "score_many"]
 

@@ -8,8 +8,8 @@ import click
 
 from groundwatch.commands import benchmarking, data, golden, labeling, listing, on_call, running, scoring
 from groundwatch.commands.options import config_option
-from groundwatch.terminal import printable, set_up_logging
-from monitor.errors import GroundwatchError
+from groundwatch.runtime.terminal import printable, set_up_logging
+from groundwatch_monitor.model.errors import GroundwatchError
 
 INTERRUPTED = 130
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
-from dashboards.server import serving
+from groundwatch_dashboards.server import serving
 from tests.support import broker as kafka
 from tests.support import loopback
 from tests.support.browser import chromium, chromium_path

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from monitor.judges.local.model.deberta import Floats
-from monitor.judges.local.model.download import model_folder
-from monitor.judges.local.model.reader import Pair, Reader, Reading
+from groundwatch_monitor.judges.local.model.deberta import Floats
+from groundwatch_monitor.judges.local.model.download import model_folder
+from groundwatch_monitor.judges.local.model.reader import Pair, Reader, Reading
 
 _CHUNK = 1024
 

@@ -10,9 +10,9 @@ from sklearn.metrics import f1_score
 from benchmarks.local_judge.labelled import Labelled
 from benchmarks.local_judge.measures import PAGES_UNDER
 from benchmarks.local_judge.probes import fit_logistic
-from monitor.judges.local.conflicts import Features
-from monitor.judges.local.parameters import Array, Parameters
-from monitor.judges.local.risk import answer_summary, final_risks
+from groundwatch_monitor.judges.local.conflicts import Features
+from groundwatch_monitor.judges.local.parameters import Array, Parameters
+from groundwatch_monitor.judges.local.risk import answer_summary, final_risks
 
 # The aims are 95% and 3%. These leave a margin for answers that the fit has not seen.
 UNFAITHFUL_SENT_ON = 0.975

@@ -12,9 +12,9 @@ from benchmarks.local_judge.fit import cache_option, data_argument
 from benchmarks.local_judge.labelled import Labelled, chatter_cases, make_turn, public_set, support_cases
 from benchmarks.local_judge.measures import Outcome
 from benchmarks.local_judge.training import Trainer
-from monitor.judges.local.model.reader import Reader
-from monitor.judges.local.parameters import SHIPPED, Parameters
-from monitor.judges.local.scoring import Scorer
+from groundwatch_monitor.judges.local.model.reader import Reader
+from groundwatch_monitor.judges.local.parameters import SHIPPED, Parameters
+from groundwatch_monitor.judges.local.scoring import Scorer
 
 OTHER_SETS = ("mtrag", "begin-wow", "expertqa", "wice", "sick-nl", "uhgeval")
 

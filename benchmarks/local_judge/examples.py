@@ -10,13 +10,13 @@ import numpy as np
 
 from benchmarks.local_judge.labelled import Labelled, chatter_cases, falsified, public_set, support_cases
 from benchmarks.local_judge.probes import fit_logistic
-from monitor.judges.local.conflicts import Features
-from monitor.judges.local.examination import Candidate, examine, read_claims
-from monitor.judges.local.model.reader import Reader, Reading
-from monitor.judges.local.overlap import overlap_features
-from monitor.judges.local.parameters import Array, Linear
-from monitor.judges.local.risk import entailment_features, token_states
-from monitor.judges.local.text.claims import split_claims
+from groundwatch_monitor.judges.local.conflicts import Features
+from groundwatch_monitor.judges.local.examination import Candidate, examine, read_claims
+from groundwatch_monitor.judges.local.model.reader import Reader, Reading
+from groundwatch_monitor.judges.local.overlap import overlap_features
+from groundwatch_monitor.judges.local.parameters import Array, Linear
+from groundwatch_monitor.judges.local.risk import entailment_features, token_states
+from groundwatch_monitor.judges.local.text.claims import split_claims
 
 MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 FOLDS = 5

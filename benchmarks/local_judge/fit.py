@@ -10,7 +10,7 @@ from benchmarks.local_judge.cached_reader import CachedReader
 from benchmarks.local_judge.examples import MODEL, fit_chatter, prepare, training_rows
 from benchmarks.local_judge.labelled import Labelled
 from benchmarks.local_judge.training import Trainer
-from monitor.judges.local.parameters import SHIPPED
+from groundwatch_monitor.judges.local.parameters import SHIPPED
 
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 cache_option = click.option(

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from monitor.events.model import Context, Turn
-from monitor.judges.local.text.claims import split_claims
-from monitor.judges.local.text.sentences import Span
+from groundwatch_monitor.judges.local.text.claims import split_claims
+from groundwatch_monitor.judges.local.text.sentences import Span
+from groundwatch_monitor.model.turn import Context, Turn
 
 CASES = Path(__file__).with_name("cases")
 _CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support, roc_auc_score
 
 from benchmarks.local_judge.labelled import Labelled
-from monitor.judges.local.text.sentences import sentence_spans
-from monitor.judges.score import Score
+from groundwatch_monitor.judges.local.text.sentences import sentence_spans
+from groundwatch_monitor.model.score import Score
 
 PAGES_UNDER = 0.7
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from monitor.judges.local.parameters import Array, Linear, Network
+from groundwatch_monitor.judges.local.parameters import Array, Linear, Network
 
 UNITS = 48
 EPOCHS = 2

@@ -13,11 +13,11 @@ from pathlib import Path
 import click
 
 from benchmarks.local_judge.labelled import public_set
-from monitor.events.model import Turn
-from monitor.judges.local import LocalJudge
-from monitor.judges.local.model.download import model_folder
-from monitor.judges.local.parameters import SHIPPED, Parameters
-from monitor.judges.local.text.sentences import sentence_spans
+from groundwatch_monitor.judges.local import LocalJudge
+from groundwatch_monitor.judges.local.model.download import model_folder
+from groundwatch_monitor.judges.local.parameters import SHIPPED, Parameters
+from groundwatch_monitor.judges.local.text.sentences import sentence_spans
+from groundwatch_monitor.model.turn import Turn
 
 BASELINE = Path(__file__).with_name("baseline.py")
 

@@ -11,9 +11,16 @@ import numpy as np
 from benchmarks.local_judge.cut_offs import Unseen, with_cut_offs
 from benchmarks.local_judge.examples import FOLDS, MODEL, Example, fold_of
 from benchmarks.local_judge.probes import fit_logistic, fit_network, fit_ridge, mean_network
-from monitor.judges.local.conflicts import Features
-from monitor.judges.local.parameters import Array, Forest, Linear, Parameters, Probes
-from monitor.judges.local.risk import REGIMES, claim_state, own_risks, probe_features, regime, squashed
+from groundwatch_monitor.judges.local.conflicts import Features
+from groundwatch_monitor.judges.local.parameters import Array, Forest, Linear, Parameters, Probes
+from groundwatch_monitor.judges.local.risk import (
+    REGIMES,
+    claim_state,
+    own_risks,
+    probe_features,
+    regime,
+    squashed,
+)
 
 CLAIM_PENALTY = 300.0
 TREES = 300

@@ -11,11 +11,11 @@ import click
 
 from groundwatch.commands import options
 from groundwatch.commands.golden import version_or_file
-from groundwatch.terminal import RowProblems, print_json, print_table, printable, progress
-from monitor.errors import UsageError
+from groundwatch.runtime.terminal import RowProblems, print_json, print_table, printable, progress
+from groundwatch_monitor.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from monitor.benchmark.run import Run
+    from groundwatch_monitor.model.run import Run
 
 log = logging.getLogger(__name__)
 
@@ -50,16 +50,16 @@ def benchmark(
     as_json: bool,
 ) -> None:
     """Put the golden questions to the assistant, and score retrieval and generation."""
-    from groundwatch.folder import caller
-    from monitor.benchmark.alerting import review_run
-    from monitor.benchmark.assistants import build_assistant
-    from monitor.benchmark.graders import grader_for
-    from monitor.benchmark.runner import Runner
-    from monitor.clock import SystemClock
-    from monitor.golden.sets import default_set
-    from monitor.judges.build import build_judge
-    from monitor.operations import shared_budget
-    from monitor.privacy.masking import Masker
+    from groundwatch.runtime.folder import caller
+    from groundwatch_monitor.benchmark.alerting import review_run
+    from groundwatch_monitor.benchmark.assistants import build_assistant
+    from groundwatch_monitor.benchmark.graders import grader_for
+    from groundwatch_monitor.benchmark.runner import Runner
+    from groundwatch_monitor.golden.sets import default_set
+    from groundwatch_monitor.judges.build import build_judge
+    from groundwatch_monitor.masking.masker import Masker
+    from groundwatch_monitor.model.clock import SystemClock
+    from groundwatch_monitor.project.operations import shared_budget
 
     if not all("=" in label for label in labels):
         raise UsageError("Write a label as NAME=VALUE.")
@@ -101,7 +101,7 @@ def benchmark(
 @options.as_json
 def runs(as_json: bool) -> None:
     """List benchmark runs, the latest first."""
-    from monitor.benchmark.storage import list_runs
+    from groundwatch_monitor.benchmark.storage import list_runs
 
     found = options.caller()(list_runs)
     if as_json:
@@ -140,8 +140,8 @@ def gate(
     min_faithfulness: float | None,
 ) -> None:
     """Exit 1 if RUN regressed. A run is a stored id, or a file saved from `benchmark --json`."""
-    from dashboards.reports import gate_markdown
-    from monitor.benchmark.gate import decide_gate
+    from groundwatch_dashboards.reports import gate_markdown
+    from groundwatch_monitor.benchmark.gate import decide_gate
 
     settings = options.settings(
         {"benchmark.min_recall": min_recall, "benchmark.min_faithfulness": min_faithfulness}
@@ -164,8 +164,8 @@ def gate(
 @options.as_json
 def report(output: Path, form: str | None, until: date | None, as_json: bool) -> None:
     """Write the weekly report."""
-    from dashboards.reports import report_html, report_markdown
-    from monitor.report.weekly import weekly_report
+    from groundwatch_dashboards.reports import report_html, report_markdown
+    from groundwatch_monitor.report.weekly import weekly_report
 
     found = options.caller()(weekly_report, until)
     as_html = form == "html" or (not form and output.suffix.lower() in (".html", ".htm"))
@@ -183,9 +183,9 @@ def report(output: Path, form: str | None, until: date | None, as_json: bool) ->
 def _load_run(name: str) -> "Run":
     from pydantic import ValidationError
 
-    from monitor.benchmark.run import Run
-    from monitor.benchmark.storage import get_run
-    from monitor.files.rows import open_rows
+    from groundwatch_monitor.benchmark.storage import get_run
+    from groundwatch_monitor.formats.files.rows import open_rows
+    from groundwatch_monitor.model.run import Run
 
     if name != "-" and not Path(name).exists():
         return options.caller()(get_run, name)

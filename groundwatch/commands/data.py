@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from groundwatch.commands import options
-from monitor.errors import UsageError
-from monitor.formatting import counted
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.text.formatting import counted
 
 
 @click.command()
@@ -15,7 +15,7 @@ from monitor.formatting import counted
 @options.since
 def export(folder: Path, since: date | None) -> None:
     """Write turns, days, feedback, labels and alerts to FOLDER as Parquet."""
-    from monitor.operations import export_parquet
+    from groundwatch_monitor.project.operations import export_parquet
 
     folder.mkdir(parents=True, exist_ok=True)
     for name in options.caller()(export_parquet, folder.resolve(), since):
@@ -26,7 +26,7 @@ def export(folder: Path, since: date | None) -> None:
 @click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
 def backup(file: Path) -> None:
     """Copy the store to FILE. The service may go on running."""
-    from monitor.backup import back_up
+    from groundwatch_monitor.archive.backup import back_up
 
     file.parent.mkdir(parents=True, exist_ok=True)
     options.caller()(back_up, file.resolve())
@@ -38,8 +38,8 @@ def backup(file: Path) -> None:
 @click.option("--replace", is_flag=True, help="Set aside the store that the data folder has.")
 def restore(file: Path, replace: bool) -> None:
     """Put a backup in the data folder. The next `run` reads again what came after it."""
-    from groundwatch.folder import locked
-    from monitor import backup as backups
+    from groundwatch.runtime.folder import locked
+    from groundwatch_monitor.archive import backup as backups
 
     folder = options.settings().data_dir
     with locked(folder, accept=lambda _: True) as owner:
@@ -60,7 +60,7 @@ def restore(file: Path, replace: bool) -> None:
 )
 def forget(conversation_ids: tuple[str, ...], turn_ids: tuple[str, ...]) -> None:
     """Erase conversations from the store, for good."""
-    from monitor.privacy import forgetting
+    from groundwatch_monitor.erasure import forgetting
 
     if not conversation_ids and not turn_ids:
         raise UsageError("Name the conversations to erase.")

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from groundwatch.commands import options
-from groundwatch.terminal import print_json, print_table, printable, progress
-from monitor.errors import UsageError
-from monitor.formatting import counted
+from groundwatch.runtime.terminal import print_json, print_table, printable, progress
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.text.formatting import counted
 
 if TYPE_CHECKING:
-    from monitor.golden.files import Format, Names
-    from monitor.golden.question import GoldenSet
-    from monitor.operations import Caller
+    from groundwatch_monitor.golden.files import Format, Names
+    from groundwatch_monitor.model.question import GoldenSet
+    from groundwatch_monitor.project.operations import Caller
 
 _FORMATS = ["jsonl", "json", "csv"]
 
@@ -30,8 +30,8 @@ def golden() -> None:
 @click.option("--replace", is_flag=True, help="Let a row reword the question that has its id.")
 def import_file(file: Path, replace: bool) -> None:
     """Add FILE's questions to the working set: JSON Lines, JSON or CSV; our, Ragas's or DeepEval's names."""
-    from monitor.golden.files import read_golden_file
-    from monitor.golden.sets import import_questions
+    from groundwatch_monitor.golden.files import read_golden_file
+    from groundwatch_monitor.golden.sets import import_questions
 
     result = options.caller()(import_questions, read_golden_file(file), replace)
     counts = result.model_dump() | {"duplicates": len(result.duplicates)}
@@ -54,8 +54,8 @@ def import_file(file: Path, replace: bool) -> None:
 )
 def export(file: Path, version: str, form: "Format | None", names: "Names") -> None:
     """Write the questions to FILE, or to standard output."""
-    from monitor.golden.files import write_golden_file
-    from monitor.golden.sets import golden_set
+    from groundwatch_monitor.golden.files import write_golden_file
+    from groundwatch_monitor.golden.sets import golden_set
 
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix[1:]
     if not form and str(file) != "-" and suffix not in _FORMATS:
@@ -74,7 +74,7 @@ def export(file: Path, version: str, form: "Format | None", names: "Names") -> N
 @options.as_json
 def freeze(name: str | None, as_json: bool) -> None:
     """Freeze the working set as a version that never changes (v1, v2 and so on, or NAME)."""
-    from monitor.golden import sets
+    from groundwatch_monitor.golden import sets
 
     version = options.caller()(sets.freeze, name)
     if as_json:
@@ -87,7 +87,7 @@ def freeze(name: str | None, as_json: bool) -> None:
 @options.as_json
 def list_versions(as_json: bool) -> None:
     """List the frozen versions."""
-    from monitor.golden.sets import WORKING, golden_set, golden_versions
+    from groundwatch_monitor.golden.sets import WORKING, golden_set, golden_versions
 
     call = options.caller()
     versions = call(golden_versions)
@@ -109,7 +109,7 @@ def list_versions(as_json: bool) -> None:
 @options.as_json
 def diff(old: str, new: str, as_json: bool) -> None:
     """Compare two versions or files (by default, the latest version with the working set)."""
-    from monitor.golden.sets import differences
+    from groundwatch_monitor.golden.sets import differences
 
     call = options.caller()
     found = differences(version_or_file(call, old), version_or_file(call, new))
@@ -124,7 +124,7 @@ def diff(old: str, new: str, as_json: bool) -> None:
 @click.argument("ids", nargs=-1, required=True)
 def retire(ids: tuple[str, ...]) -> None:
     """Take questions out of the working set. Frozen versions keep them."""
-    from monitor.golden.sets import retire_questions
+    from groundwatch_monitor.golden.sets import retire_questions
 
     options.caller()(retire_questions, list(ids))
     print(f"Retired {counted(len(ids), 'question')}.")
@@ -134,7 +134,7 @@ def retire(ids: tuple[str, ...]) -> None:
 @options.as_json
 def health(as_json: bool) -> None:
     """Show whether the working set is large, broad and fresh enough."""
-    from monitor.golden.health import golden_health
+    from groundwatch_monitor.golden.health import golden_health
 
     result = options.caller()(golden_health)
     if as_json:
@@ -156,13 +156,13 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
     """Have an LLM write questions for CORPUS's passages, and queue them for review."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from groundwatch.folder import caller
-    from monitor.clock import SystemClock
-    from monitor.golden.corpus import prints_of, read_corpus
-    from monitor.golden.generate import draw_passages, queue_proposals, write_question
-    from monitor.judges.build import llm_judge
-    from monitor.operations import shared_budget
-    from monitor.privacy.masking import Masker
+    from groundwatch.runtime.folder import caller
+    from groundwatch_monitor.golden.corpus import prints_of, read_corpus
+    from groundwatch_monitor.golden.generate import draw_passages, queue_proposals, write_question
+    from groundwatch_monitor.judges.build import llm_judge
+    from groundwatch_monitor.masking.masker import Masker
+    from groundwatch_monitor.model.clock import SystemClock
+    from groundwatch_monitor.project.operations import shared_budget
 
     settings = options.settings({"judge.kind": judge})
     if settings.judge.kind == "local":
@@ -198,8 +198,8 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
 )
 def check(corpus: Path, accept: bool) -> None:
     """Flag the questions whose passages changed in CORPUS, or are gone from it."""
-    from monitor.golden.corpus import flag_outdated, prints_of, read_corpus
-    from monitor.golden.sets import WORKING, golden_set
+    from groundwatch_monitor.golden.corpus import flag_outdated, prints_of, read_corpus
+    from groundwatch_monitor.golden.sets import WORKING, golden_set
 
     call = options.caller()
     labels = {label for question in call(golden_set, WORKING).questions for label in question.relevant_ids}
@@ -209,9 +209,9 @@ def check(corpus: Path, accept: bool) -> None:
 
 
 def version_or_file(call: "Caller", name: str) -> "GoldenSet":
-    from monitor.golden.files import read_golden_file
-    from monitor.golden.question import GoldenSet
-    from monitor.golden.sets import golden_set
+    from groundwatch_monitor.golden.files import read_golden_file
+    from groundwatch_monitor.golden.sets import golden_set
+    from groundwatch_monitor.model.question import GoldenSet
 
     if name == "-" or Path(name).is_file():
         return GoldenSet(name=Path(name).name, questions=read_golden_file(Path(name)))

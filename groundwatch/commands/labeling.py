@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from groundwatch.commands import options
-from groundwatch.terminal import print_json, print_table
+from groundwatch.runtime.terminal import print_json, print_table
 
 
 @click.group()
@@ -19,7 +19,7 @@ def queue() -> None:
 @click.option("--limit", type=click.IntRange(1), help="At most this many.")
 def list_items(as_json: bool, limit: int | None) -> None:
     """List the open items, the most reported first."""
-    from monitor.labeling.listing import list_queue
+    from groundwatch_monitor.labeling.listing import list_queue
 
     items = options.caller()(list_queue, limit)
     if as_json:
@@ -36,7 +36,7 @@ def list_items(as_json: bool, limit: int | None) -> None:
 @options.as_json
 def labels(as_json: bool) -> None:
     """List the labels, with who gave each and when."""
-    from monitor.labeling.listing import list_labels
+    from groundwatch_monitor.labeling.listing import list_labels
 
     found = options.caller()(list_labels)
     if as_json:
@@ -59,7 +59,7 @@ def labels(as_json: bool) -> None:
 @options.as_json
 def calibrate(file: Path | None, judge: str | None, refit: bool, last: bool, as_json: bool) -> None:
     """Measure a judge against people's labels: FILE's `faithful` field, or else the queue's blind labels."""
-    from groundwatch import calibrating
+    from groundwatch.tasks import calibrating
 
     settings = options.settings({"judge.kind": judge})
     result = calibrating.stored(settings) if last else calibrating.measure(settings, file, refit)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from groundwatch.commands import options
-from groundwatch.terminal import print_json, print_table, printable
-from monitor.formatting import two_places
+from groundwatch.runtime.terminal import print_json, print_table, printable
+from groundwatch_monitor.text.formatting import two_places
 
 if TYPE_CHECKING:
-    from monitor.figures import DayFigures, Figures
+    from groundwatch_monitor.figures.daily import DayFigures, Figures
 
 _FIGURES = [
     "sampled",
@@ -33,7 +33,7 @@ _FIGURES = [
 @click.option("--by", "tag", metavar="TAG", help="A row for each day and each value of this tag.")
 def daily(as_json: bool, since: date | None, tag: str | None) -> None:
     """Show each day's p10 of faithfulness."""
-    from monitor.figures import daily_figures, slice_figures
+    from groundwatch_monitor.figures.daily import daily_figures, slice_figures
 
     call = options.caller()
     if as_json:
@@ -50,7 +50,7 @@ def daily(as_json: bool, since: date | None, tag: str | None) -> None:
 @click.option("--all", "notices", is_flag=True, help="Also weekly reports and the ends of incidents.")
 def alerts(as_json: bool, notices: bool) -> None:
     """List alerts and the state of their delivery."""
-    from monitor.operations import list_alerts
+    from groundwatch_monitor.project.operations import list_alerts
 
     found = options.caller()(list_alerts, notices)
     if as_json:
@@ -79,7 +79,7 @@ def alerts(as_json: bool, notices: bool) -> None:
 @options.as_json
 def worst(day: date, count: int, as_json: bool) -> None:
     """Show the worst answers of DAY, claim by claim."""
-    from monitor.operations import worst_answers
+    from groundwatch_monitor.project.operations import worst_answers
 
     found = options.caller()(worst_answers, day, count)
     if as_json:
@@ -105,8 +105,8 @@ def worst(day: date, count: int, as_json: bool) -> None:
 @options.since
 def unreadable(as_json: bool, since: date | None) -> None:
     """List messages that could not be read (by default, of the last week)."""
-    from monitor.clock import SystemClock
-    from monitor.operations import unreadable_messages
+    from groundwatch_monitor.model.clock import SystemClock
+    from groundwatch_monitor.project.operations import unreadable_messages
 
     found = options.caller()(unreadable_messages, since or SystemClock().now().date() - timedelta(days=7))
     if as_json:

@@ -6,9 +6,9 @@ from datetime import timedelta
 import click
 
 from groundwatch.commands import options
-from groundwatch.terminal import print_json, print_table
-from monitor.errors import UsageError
-from monitor.people import local_user
+from groundwatch.runtime.terminal import print_json, print_table
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.settings.user import local_user
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
 
@@ -17,7 +17,7 @@ _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
 @options.as_json
 def incidents(as_json: bool) -> None:
     """List incidents, the open ones first."""
-    from monitor.alerts.handling import list_incidents
+    from groundwatch_monitor.alerts.on_call import list_incidents
 
     found, zone = options.caller()(list_incidents), options.settings().timezone
     if as_json:
@@ -40,7 +40,7 @@ def incidents(as_json: bool) -> None:
 @click.option("--incident", type=int, help="Only this incident, instead of every alert.")
 def silence(duration: str, incident: int | None) -> None:
     """Hold back alerts for DURATION (30m, 2h, 1d). "off" ends the silence."""
-    from monitor.alerts import handling
+    from groundwatch_monitor.alerts import on_call as handling
 
     if not (match := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([mhd])", "0m" if duration == "off" else duration)):
         raise UsageError('Write the duration like 30m, 2h or 1d, or "off".')
@@ -57,7 +57,7 @@ def silence(duration: str, incident: int | None) -> None:
 @click.argument("incident", type=int)
 def resolve(incident: int) -> None:
     """Close INCIDENT by hand. Its tests start afresh, so a problem that persists opens it again."""
-    from monitor.alerts.handling import resolve_incident
+    from groundwatch_monitor.alerts.on_call import resolve_incident
 
     options.caller()(resolve_incident, incident, local_user())
     print(f"Incident {incident} is resolved.")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from monitor.operations import Caller
-    from monitor.settings.schema import Settings
+    from groundwatch_monitor.project.operations import Caller
+    from groundwatch_monitor.settings.schema import Settings
 
 FILE = click.Path(path_type=Path, allow_dash=True)
 
@@ -56,12 +56,12 @@ judge = click.option(
 
 
 def settings(overrides: dict[str, object] | None = None) -> "Settings":
-    from monitor.settings.load import load_settings
+    from groundwatch_monitor.settings.load import load_settings
 
     return load_settings(click.get_current_context().meta.get("config"), overrides)
 
 
 def caller() -> "Caller":
-    from groundwatch import folder
+    from groundwatch.runtime import folder
 
     return folder.caller(settings())

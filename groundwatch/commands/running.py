@@ -5,7 +5,7 @@ import sys
 import click
 
 from groundwatch.commands import options
-from groundwatch.terminal import printable, set_up_logging
+from groundwatch.runtime.terminal import printable, set_up_logging
 
 
 @click.command()
@@ -13,7 +13,7 @@ def run() -> None:
     """Run the service: sample Kafka, judge, alert, and serve the dashboard."""
     settings = options.settings()
     set_up_logging(timestamps=True, as_json=settings.log_format == "json")
-    from groundwatch.service import run_service
+    from groundwatch.runtime.service import run_service
 
     run_service(settings)
 
@@ -23,7 +23,7 @@ def worker() -> None:
     """Run a scale-out worker: sample and judge a share of the topic, and publish the results."""
     settings = options.settings()
     set_up_logging(timestamps=True, as_json=settings.log_format == "json")
-    from groundwatch.worker import run_worker
+    from groundwatch.runtime.worker import run_worker
 
     run_worker(settings)
 
@@ -41,7 +41,7 @@ def demo(serve: bool, port: int | None) -> None:
 @click.command()
 def check() -> None:
     """Test settings, Kafka, the field mapping, the judge and Slack."""
-    from groundwatch.checks import run_checks
+    from groundwatch.tasks.checks import run_checks
 
     failed = False
     for finding in run_checks(options.settings()):

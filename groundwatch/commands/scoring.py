@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 @options.judge
 def score(file: Path, judge: str | None) -> None:
     """Score every row of FILE, one JSON line each. Stores nothing."""
-    from groundwatch.scoring import score_file
+    from groundwatch.tasks.scoring import score_file
 
     score_file(options.settings({"judge.kind": judge}), file)
 
@@ -33,12 +33,12 @@ def replay(
 ) -> None:
     """Feed FILE through the pipeline in event time."""
     from groundwatch.commands.listing import print_days
-    from groundwatch.process import judging_owner
-    from groundwatch.replaying import replay_file, send_alerts
-    from monitor.alerts.slack import slack_notifier
-    from monitor.errors import UsageError
-    from monitor.figures import daily_figures
-    from monitor.replay import begin_replay
+    from groundwatch.runtime.process import judging_owner
+    from groundwatch.tasks.replaying import replay_file, send_alerts
+    from groundwatch_monitor.alerts.delivery.slack import slack_notifier
+    from groundwatch_monitor.figures.daily import daily_figures
+    from groundwatch_monitor.ingest.replay import begin_replay
+    from groundwatch_monitor.model.errors import UsageError
 
     settings = options.settings({"sample_rate": sample_rate, "judge.kind": judge})
     if notify and not slack_notifier(settings):
@@ -67,10 +67,10 @@ def replay(
 @options.judge
 def rescore(failed: bool, since: date | None, judge: str | None) -> None:
     """Judge stored turns again."""
-    from groundwatch.process import judging_owner
-    from groundwatch.replaying import wait_for_judge
-    from monitor.operations import count_failed, requeue_turns
-    from monitor.replay import finish_replay
+    from groundwatch.runtime.process import judging_owner
+    from groundwatch.tasks.replaying import wait_for_judge
+    from groundwatch_monitor.ingest.replay import finish_replay
+    from groundwatch_monitor.project.operations import count_failed, requeue_turns
 
     with judging_owner(options.settings({"judge.kind": judge}), "rescore") as (call, threads):
         count = call(requeue_turns, failed, since)

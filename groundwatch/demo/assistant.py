@@ -6,17 +6,17 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from groundwatch.demo.traffic import REFUSAL, UNANSWERABLE, Article, articles
-from monitor.benchmark.alerting import review_run
-from monitor.benchmark.assistants import CallableAssistant
-from monitor.benchmark.graders import EntailmentGrader
-from monitor.benchmark.runner import Runner
-from monitor.golden.question import GoldenQuestion
-from monitor.golden.sets import LATEST, freeze, golden_set, import_questions
-from monitor.judges.judge import Judge
-from monitor.operations import local_caller
-from monitor.privacy.masking import Masker
-from monitor.settings.schema import AssistantSettings
-from monitor.state import Monitor
+from groundwatch_monitor.benchmark.alerting import review_run
+from groundwatch_monitor.benchmark.assistants import CallableAssistant
+from groundwatch_monitor.benchmark.graders import EntailmentGrader
+from groundwatch_monitor.benchmark.runner import Runner
+from groundwatch_monitor.golden.sets import LATEST, freeze, golden_set, import_questions
+from groundwatch_monitor.judges.judge import Judge
+from groundwatch_monitor.masking.masker import Masker
+from groundwatch_monitor.model.question import GoldenQuestion
+from groundwatch_monitor.project.operations import local_caller
+from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.settings.schema import AssistantSettings
 
 LOST = ("billing#invoice", "billing#instalments", "billing#gift-cards")
 

@@ -6,20 +6,20 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
-from dashboards.reports import report_html
 from groundwatch.commands.listing import print_days
 from groundwatch.demo import traffic
 from groundwatch.demo.assistant import run_benchmarks
-from groundwatch.folder import caller_of, reach
-from groundwatch.process import running
-from groundwatch.replaying import replay_file
-from monitor.errors import UsageError
-from monitor.figures import daily_figures
-from monitor.replay import claim_folder
-from monitor.report.weekly import weekly_report
-from monitor.settings.schema import JudgeSettings, Settings
-from monitor.state import Monitor
-from monitor.store.store import FILE_NAME
+from groundwatch.runtime.folder import caller_of, reach
+from groundwatch.runtime.process import running
+from groundwatch.tasks.replaying import replay_file
+from groundwatch_dashboards.reports import report_html
+from groundwatch_monitor.figures.daily import daily_figures
+from groundwatch_monitor.ingest.replay import claim_folder
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.report.weekly import weekly_report
+from groundwatch_monitor.settings.schema import JudgeSettings, Settings
+from groundwatch_monitor.store.store import FILE_NAME
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def run_demo(own: Settings, serve: bool) -> None:
             running(monitor, "demo", pages=serve) as (threads, judge, address),
             tempfile.TemporaryDirectory() as scratch,
         ):
-            logging.getLogger("monitor.alerts").setLevel(logging.ERROR)  # they are printed below
+            logging.getLogger("groundwatch_monitor.alerts").setLevel(logging.ERROR)  # they are printed below
             log.info(
                 "Sampling 1% of two weeks of a bicycle shop's assistant, and judging it on this machine."
             )

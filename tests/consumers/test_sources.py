@@ -6,12 +6,12 @@ from functools import partial
 import pytest
 from kafka import TopicPartition
 
-from consumers.file_source import open_file_source
-from consumers.kafka_client import KafkaUnavailable
-from consumers.kafka_source import KafkaSource
-from monitor.clock import SystemClock
-from monitor.errors import UsageError
-from monitor.settings.schema import KafkaSettings, MappingSettings
+from groundwatch_consumers.file_source import open_file_source
+from groundwatch_consumers.kafka.client import KafkaUnavailable
+from groundwatch_consumers.kafka.source import KafkaSource
+from groundwatch_monitor.model.clock import SystemClock
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.settings.schema import KafkaSettings, MappingSettings
 from tests.support.broker import PASSWORD, USER
 from tests.support.program import wait_until, write_jsonl
 

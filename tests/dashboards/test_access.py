@@ -1,8 +1,8 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from dashboards.app import create_app
-from monitor.errors import UsageError
+from groundwatch_dashboards.app import create_app
+from groundwatch_monitor.model.errors import UsageError
 
 TOKEN = "a-token-of-enough-length"
 

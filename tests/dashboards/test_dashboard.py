@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from monitor.alerts.handling import list_incidents
+from groundwatch_monitor.alerts.on_call import list_incidents
 from tests.support.timeline import FALSE, day_of_turns
 
 PAGES = ["/", "/incidents", "/queue", "/golden", "/runs", "/report"]

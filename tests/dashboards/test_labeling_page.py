@@ -4,9 +4,9 @@ import json
 
 from playwright.sync_api import expect
 
-from monitor.golden.sets import golden_set
-from monitor.labeling.listing import list_labels
-from monitor.labeling.selection import refill_queue
+from groundwatch_monitor.golden.sets import golden_set
+from groundwatch_monitor.labeling.listing import list_labels
+from groundwatch_monitor.labeling.selection import refill_queue
 from tests.support.program import wait_until
 from tests.support.timeline import TRUE, rating, turn
 

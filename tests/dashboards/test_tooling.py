@@ -6,9 +6,9 @@ import duckdb
 import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
-from dashboards.metrics import METRICS
-from monitor.operations import export_parquet
-from monitor.settings.schema import KafkaSettings
+from groundwatch_dashboards.metrics import METRICS
+from groundwatch_monitor.project.operations import export_parquet
+from groundwatch_monitor.settings.schema import KafkaSettings
 from tests.support.timeline import day_of_turns, turn
 
 ROOT = Path(__file__).parents[2]

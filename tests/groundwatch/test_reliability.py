@@ -11,7 +11,7 @@ from benchmarks import traffic
 from benchmarks.faults import KINDS, run_with_faults
 from benchmarks.rig import program_on
 from benchmarks.scale_out import differences_from_one_process, start_workers
-from consumers.judging import JudgeWorkers
+from groundwatch_consumers.judging import JudgeWorkers
 from tests.support.program import wait_until
 from tests.support.timeline import day_of_turns, scripted_score, turn
 

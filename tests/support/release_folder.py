@@ -8,16 +8,16 @@ import json
 import tempfile
 from pathlib import Path
 
-from monitor.benchmark.assistants import CallableAssistant
-from monitor.benchmark.runner import Runner
-from monitor.golden import sets
-from monitor.labeling.desk import Desk
-from monitor.labeling.label import Decision
-from monitor.labeling.selection import refill_queue
-from monitor.operations import local_caller
-from monitor.privacy.forgetting import forget
-from monitor.privacy.masking import Masker
-from monitor.store.database import MIGRATIONS
+from groundwatch_monitor.benchmark.assistants import CallableAssistant
+from groundwatch_monitor.benchmark.runner import Runner
+from groundwatch_monitor.erasure.forgetting import forget
+from groundwatch_monitor.golden import sets
+from groundwatch_monitor.labeling.desk import Desk
+from groundwatch_monitor.labeling.selection import refill_queue
+from groundwatch_monitor.masking.masker import Masker
+from groundwatch_monitor.model.label import Decision
+from groundwatch_monitor.project.operations import local_caller
+from groundwatch_monitor.store.database import MIGRATIONS
 from tests.support.program import Program
 from tests.support.timeline import TRUE, Timeline, day_of_turns, rating, turn
 

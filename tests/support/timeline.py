@@ -4,16 +4,16 @@ import json
 from datetime import datetime, timedelta
 from itertools import count
 
-from consumers.matching import fetch_rated_turns
-from groundwatch.folder import caller_of
-from monitor.alerts.closing import close_due_days
-from monitor.alerts.outbox import deliver
-from monitor.events.batch import Chunk
-from monitor.events.reader import EventReader
-from monitor.ingest import store_batches
-from monitor.judges.score import Claim, Score
-from monitor.settings.schema import Settings
-from monitor.state import Monitor
+from groundwatch.runtime.folder import caller_of
+from groundwatch_consumers.matching import fetch_rated_turns
+from groundwatch_monitor.alerts.delivery.outbox import deliver
+from groundwatch_monitor.alerts.detect.closing import close_due_days
+from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.ingest.batches import store_batches
+from groundwatch_monitor.model.batch import Chunk
+from groundwatch_monitor.model.score import Claim, Score
+from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.settings.schema import Settings
 
 TRUE, FALSE = "Opened items can be returned within 30 days.", "Returns earn a voucher."
 _ids = count()

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from monitor.benchmark.comparison import compare
-from monitor.benchmark.gate import decide_gate
-from monitor.benchmark.run import Result, Run, Totals
-from monitor.errors import UsageError
-from monitor.settings.schema import BenchmarkSettings
+from groundwatch_monitor.benchmark.comparison import compare
+from groundwatch_monitor.benchmark.gate import decide_gate
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.model.run import Result, Run, Totals
+from groundwatch_monitor.settings.schema import BenchmarkSettings
 from tests.support.timeline import moment
 
 

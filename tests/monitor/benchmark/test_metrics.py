@@ -3,13 +3,13 @@ import random
 import pytest
 import pytrec_eval
 
-from monitor.benchmark.advice import advise, readiness
-from monitor.benchmark.citations import cited_claims
-from monitor.benchmark.marking import mark_retrieval
-from monitor.benchmark.metrics import CUTOFFS, average_precision, word_f1
-from monitor.events.model import Context, Turn
-from monitor.golden.question import GoldenQuestion
-from monitor.judges.score import Claim
+from groundwatch_monitor.benchmark.advice import advise, readiness
+from groundwatch_monitor.benchmark.citations import cited_claims
+from groundwatch_monitor.benchmark.grading import mark_retrieval
+from groundwatch_monitor.benchmark.metrics import CUTOFFS, average_precision, word_f1
+from groundwatch_monitor.model.question import GoldenQuestion
+from groundwatch_monitor.model.score import Claim
+from groundwatch_monitor.model.turn import Context, Turn
 
 TREC_NAMES = {"recall": "recall", "precision": "P", "hit_rate": "success", "ndcg": "ndcg_cut"}
 

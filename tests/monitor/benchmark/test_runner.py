@@ -3,16 +3,16 @@ from collections import Counter
 
 import pytest
 
-from monitor.benchmark.assistants import CallableAssistant, build_assistant
-from monitor.benchmark.graders import grader_for
-from monitor.benchmark.runner import Runner, stratified_sample
-from monitor.errors import JudgeUnavailable
-from monitor.golden.question import GoldenQuestion, GoldenSet
-from monitor.judges.build import build_judge
-from monitor.judges.llm.budget import RunLedger
-from monitor.operations import local_caller
-from monitor.privacy.masking import Masker
-from monitor.settings.schema import AssistantSettings, Settings
+from groundwatch_monitor.benchmark.assistants import CallableAssistant, build_assistant
+from groundwatch_monitor.benchmark.graders import grader_for
+from groundwatch_monitor.benchmark.runner import Runner, stratified_sample
+from groundwatch_monitor.judges.build import build_judge
+from groundwatch_monitor.judges.llm.budget import RunLedger
+from groundwatch_monitor.masking.masker import Masker
+from groundwatch_monitor.model.errors import JudgeUnavailable
+from groundwatch_monitor.model.question import GoldenQuestion, GoldenSet
+from groundwatch_monitor.project.operations import local_caller
+from groundwatch_monitor.settings.schema import AssistantSettings, Settings
 from tests.support.loopback import Loopback, Reply, data_of
 
 OPENS, DOGS = "The desk opens at nine.", "Dogs are not allowed in the building."

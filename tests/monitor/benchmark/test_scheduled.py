@@ -3,13 +3,13 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from dashboards.reports import report_html, report_markdown
-from monitor.benchmark.scheduled import run_due_jobs
-from monitor.golden.question import GoldenQuestion
-from monitor.golden.sets import freeze, import_questions
-from monitor.judges.build import build_judge
-from monitor.report.weekly import weekly_report
-from monitor.schedule import is_due
+from groundwatch_dashboards.reports import report_html, report_markdown
+from groundwatch_monitor.benchmark.scheduled import run_due_jobs
+from groundwatch_monitor.golden.sets import freeze, import_questions
+from groundwatch_monitor.judges.build import build_judge
+from groundwatch_monitor.model.question import GoldenQuestion
+from groundwatch_monitor.report.weekly import weekly_report
+from groundwatch_monitor.settings.schedule import is_due
 from tests.support.loopback import Loopback, Reply
 from tests.support.timeline import FALSE, TRUE, day_of_turns, moment, turn
 

@@ -1,12 +1,12 @@
 import pytest
 
-from monitor.errors import UsageError
-from monitor.golden import sets
-from monitor.golden.corpus import flag_outdated, prints_of, read_corpus
-from monitor.golden.files import RENAMED, read_golden_file, write_golden_file
-from monitor.golden.generate import draw_passages
-from monitor.golden.health import golden_health
-from monitor.golden.question import GoldenQuestion, Origin
+from groundwatch_monitor.golden import sets
+from groundwatch_monitor.golden.corpus import flag_outdated, prints_of, read_corpus
+from groundwatch_monitor.golden.files import RENAMED, read_golden_file, write_golden_file
+from groundwatch_monitor.golden.generate import draw_passages
+from groundwatch_monitor.golden.health import golden_health
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.model.question import GoldenQuestion, Origin
 from tests.support.program import write_jsonl
 from tests.support.timeline import moment
 

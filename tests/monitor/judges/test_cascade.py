@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
-from monitor.errors import JudgeUnavailable
-from monitor.events.model import Turn
-from monitor.judges.cascade import CascadeJudge
-from monitor.judges.score import Score
+from groundwatch_monitor.judges.cascade import CascadeJudge
+from groundwatch_monitor.model.errors import JudgeUnavailable
+from groundwatch_monitor.model.score import Score
+from groundwatch_monitor.model.turn import Turn
 
 
 class Fixed:

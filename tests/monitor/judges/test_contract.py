@@ -2,11 +2,11 @@
 
 import pytest
 
-from monitor.events.model import Context, Turn
-from monitor.judges.build import build_judge
-from monitor.judges.judge import score_stream, score_turns
-from monitor.judges.llm.budget import RunLedger
-from monitor.settings.schema import Settings
+from groundwatch_monitor.judges.build import build_judge
+from groundwatch_monitor.judges.judge import score_stream, score_turns
+from groundwatch_monitor.judges.llm.budget import RunLedger
+from groundwatch_monitor.model.turn import Context, Turn
+from groundwatch_monitor.settings.schema import Settings
 from tests.support.timeline import scripted_score
 
 PASSAGE = Context(id="hours", text="The desk opens at nine. Dogs are not allowed in the building.")

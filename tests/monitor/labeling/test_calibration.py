@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
 
-from monitor.errors import UsageError
-from monitor.events.model import Turn
-from monitor.judges.score import Claim, Score
-from monitor.labeling.calibration import LabelledTurn, calibrate, latest_calibration, save_calibration
+from groundwatch_monitor.labeling.calibration import (
+    LabelledTurn,
+    calibrate,
+    latest_calibration,
+    save_calibration,
+)
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.model.score import Claim, Score
+from groundwatch_monitor.model.turn import Turn
 from tests.support.timeline import moment
 
 

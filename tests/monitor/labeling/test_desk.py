@@ -1,15 +1,15 @@
 import pytest
 
-from monitor.errors import GroundwatchError
-from monitor.events.model import Turn
-from monitor.golden.generate import queue_proposals
-from monitor.golden.question import GoldenQuestion
-from monitor.golden.sets import golden_set, import_questions
-from monitor.labeling.calibration import blind_labels
-from monitor.labeling.desk import Desk
-from monitor.labeling.label import Decision
-from monitor.labeling.listing import list_labels, list_queue
-from monitor.labeling.selection import refill_queue
+from groundwatch_monitor.golden.generate import queue_proposals
+from groundwatch_monitor.golden.sets import golden_set, import_questions
+from groundwatch_monitor.labeling.calibration import blind_labels
+from groundwatch_monitor.labeling.desk import Desk
+from groundwatch_monitor.labeling.listing import list_labels, list_queue
+from groundwatch_monitor.labeling.selection import refill_queue
+from groundwatch_monitor.model.errors import GroundwatchError
+from groundwatch_monitor.model.label import Decision
+from groundwatch_monitor.model.question import GoldenQuestion
+from groundwatch_monitor.model.turn import Turn
 from tests.support.timeline import rating, turn
 
 

@@ -3,9 +3,9 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from monitor.figures import daily_figures
-from monitor.labeling.feedback import prune_index
-from monitor.labeling.listing import list_queue
+from groundwatch_monitor.figures.daily import daily_figures
+from groundwatch_monitor.labeling.feedback import prune_index
+from groundwatch_monitor.labeling.listing import list_queue
 from tests.support.timeline import day_of_turns, moment, rating, scripted_score, turn
 
 

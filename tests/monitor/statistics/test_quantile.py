@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.statistics.estimate import Estimate
-from monitor.statistics.quantile import p10, p10_with_interval
+from groundwatch_monitor.statistics.estimate import Estimate
+from groundwatch_monitor.statistics.quantile import p10, p10_with_interval
 
 fractions = st.integers(1, 12).flatmap(lambda claims: st.integers(0, claims).map(lambda good: good / claims))
 

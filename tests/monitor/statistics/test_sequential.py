@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.early_warning import INDEPENDENT, false_warning_rate, median_delay, suspect_rates
-from monitor.statistics.sequential import FALL, RECOVERY, Conversations, Cusum
-from monitor.statistics.suspects import change_point
+from groundwatch_monitor.statistics.sequential import FALL, RECOVERY, Conversations, Cusum
+from groundwatch_monitor.statistics.suspects import change_point
 
 
 def test_a_jump_to_30_percent_is_caught_within_50_answers():

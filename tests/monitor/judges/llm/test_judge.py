@@ -2,12 +2,12 @@ import time
 
 import pytest
 
-from monitor.errors import CapReached, JudgeUnavailable, UsageError
-from monitor.events.model import Context, Turn
-from monitor.judges.build import llm_judge
-from monitor.judges.judge import score_stream
-from monitor.judges.llm.budget import RunLedger
-from monitor.settings.schema import JudgeSettings, Settings
+from groundwatch_monitor.judges.build import llm_judge
+from groundwatch_monitor.judges.judge import score_stream
+from groundwatch_monitor.judges.llm.budget import RunLedger
+from groundwatch_monitor.model.errors import CapReached, JudgeUnavailable, UsageError
+from groundwatch_monitor.model.turn import Context, Turn
+from groundwatch_monitor.settings.schema import JudgeSettings, Settings
 from tests.support.loopback import Reply, data_of
 
 FACT = "The desk opens at nine."

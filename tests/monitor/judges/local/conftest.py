@@ -1,7 +1,7 @@
 import pytest
 
-from monitor.events.model import Context, Message, Turn
-from monitor.judges.local import LocalJudge
+from groundwatch_monitor.judges.local import LocalJudge
+from groundwatch_monitor.model.turn import Context, Message, Turn
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from monitor.judges.judge import score_turns
+from groundwatch_monitor.judges.judge import score_turns
 
 LINES = (Path(__file__).parents[3] / "data" / "answers.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = [json.loads(line) for line in LINES]

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from monitor.errors import JudgeUnavailable, UsageError
-from monitor.judges.local import LocalJudge
-from monitor.judges.local.model.download import FILES
-from monitor.judges.local.parameters import SHIPPED, Parameters
+from groundwatch_monitor.judges.local import LocalJudge
+from groundwatch_monitor.judges.local.model.download import FILES
+from groundwatch_monitor.judges.local.parameters import SHIPPED, Parameters
+from groundwatch_monitor.model.errors import JudgeUnavailable, UsageError
 
 SHOP = [
     "Opened items can be returned within 30 days of delivery. Gift cards cannot be returned.",
@@ -185,8 +185,8 @@ def test_a_model_that_cannot_be_downloaded_is_an_outage(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     printed = run_python(
-        "from monitor.errors import JudgeUnavailable\n"
-        "from monitor.judges.local import LocalJudge\n"
+        "from groundwatch_monitor.model.errors import JudgeUnavailable\n"
+        "from groundwatch_monitor.judges.local import LocalJudge\n"
         "try: LocalJudge().load()\n"
         "except JudgeUnavailable as error: print(error)"
     )
@@ -200,7 +200,7 @@ def test_once_cached_it_loads_with_no_network_and_no_telemetry(judge):
         "import sys\n"
         "network = ('socket.connect', 'socket.getaddrinfo')\n"
         "sys.addaudithook(lambda event, _: event in network and print(event))\n"
-        "from monitor.judges.local import LocalJudge\n"
+        "from groundwatch_monitor.judges.local import LocalJudge\n"
         "judge = LocalJudge()\n"
         "print('openvino' in sys.modules)\n"
         "judge.load()\n"

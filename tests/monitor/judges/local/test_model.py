@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from monitor.judges.local.model.download import model_folder
-from monitor.judges.local.model.reader import Pair, Reader
+from groundwatch_monitor.judges.local.model.download import model_folder
+from groundwatch_monitor.judges.local.model.reader import Pair, Reader
 
 REFERENCE = json.loads(
     (Path(__file__).parents[3] / "data" / "reference-logits.json").read_text(encoding="utf-8")

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.judges.local.text.claims import LONGEST_CLAIM, split_claims
-from monitor.judges.local.text.json_facts import json_facts
-from monitor.judges.local.text.schedule import schedule
-from monitor.judges.local.text.sentences import sentence_spans
-from monitor.judges.local.text.specifics import specifics
+from groundwatch_monitor.judges.local.text.claims import LONGEST_CLAIM, split_claims
+from groundwatch_monitor.judges.local.text.json_facts import json_facts
+from groundwatch_monitor.judges.local.text.schedule import schedule
+from groundwatch_monitor.judges.local.text.sentences import sentence_spans
+from groundwatch_monitor.judges.local.text.specifics import specifics
 
 MARKDOWN = st.lists(st.sampled_from([*"ab9 .|-#*>`[]:\n\r\t。😀", "\n\n", "1. ", "```", "|--|--|\n"])).map(
     "".join

@@ -1,0 +1,50 @@
+"""Benchmark runs and the weekly report."""
+
+from datetime import date, timedelta
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+
+from groundwatch_dashboards.rendering import Owner, page, svg
+from groundwatch_dashboards.reports import report_html, report_markdown, weeks_chart
+from groundwatch_monitor.benchmark.storage import get_run
+from groundwatch_monitor.report.benchmark import read_run
+from groundwatch_monitor.report.weekly import weekly_figures, weekly_report
+
+router = APIRouter()
+RESULTS_SHOWN = 25
+
+
+@router.get("/runs")
+def runs(request: Request, monitor: Owner) -> Response:
+    return page(request, "runs.html", runs=monitor.store.runs.summaries()[:100])
+
+
+@router.get("/runs/{run_id}")
+def one_run(request: Request, monitor: Owner, run_id: str) -> Response:
+    run = get_run(monitor, run_id)
+    failing = [
+        each
+        for each in run.results
+        if each.error or each.unsupported_claims or each.metrics.get("recall@5") == 0
+    ]
+    return page(request, "run.html", benchmark=read_run(monitor, run), failing=failing, shown=RESULTS_SHOWN)
+
+
+@router.get("/report")
+def report(
+    request: Request, monitor: Owner, until: date | None = None, download: Literal["html", "md"] | None = None
+) -> Response:
+    found = weekly_report(monitor, until)
+    if download:
+        attachment = {"Content-Disposition": f'attachment; filename="report-{found.last_day}.{download}"'}
+        return Response(
+            report_html(found) if download == "html" else report_markdown(found), headers=attachment
+        )
+    chart = {narrow: f"/report/weeks.svg?until={found.last_day}&narrow={narrow}" for narrow in (False, True)}
+    return page(request, "report_page.html", report=found, chart=chart, until=until, week=timedelta(days=7))
+
+
+@router.get("/report/weeks.svg")
+def weeks(monitor: Owner, until: date, narrow: bool = False) -> Response:
+    return svg(weeks_chart(weekly_figures(monitor, until), monitor.settings.threshold, narrow))

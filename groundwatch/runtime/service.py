@@ -1,0 +1,130 @@
+"""`groundwatch run`: the consumer, the judges, the scheduler and the web server in one process."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+
+from apscheduler.events import EVENT_JOB_ERROR
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from groundwatch.runtime.folder import reach
+from groundwatch.runtime.process import running
+from groundwatch.runtime.threads import Threads
+from groundwatch_consumers.kafka.client import ensure_topic, new_consumer
+from groundwatch_consumers.kafka.progress import Progress, RelayedProgress
+from groundwatch_consumers.kafka.source import KafkaSource
+from groundwatch_consumers.matching import fetch_rated_turns
+from groundwatch_consumers.scale_out.results import read_results
+from groundwatch_consumers.scale_out.shared_spend import SharedSpend
+from groundwatch_consumers.source import ingest
+from groundwatch_monitor.alerts.delivery.heartbeat import send_heartbeat
+from groundwatch_monitor.alerts.delivery.outbox import deliver
+from groundwatch_monitor.alerts.delivery.slack import slack_notifier
+from groundwatch_monitor.alerts.detect.closing import close_due_days
+from groundwatch_monitor.alerts.detect.health import check_health
+from groundwatch_monitor.archive.backup import REWIND, positions_to_rewind_to
+from groundwatch_monitor.benchmark.scheduled import run_due_jobs
+from groundwatch_monitor.erasure.forgetting import apply_retention
+from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.ingest.batches import store_batches
+from groundwatch_monitor.ingest.replay import claim_folder
+from groundwatch_monitor.labeling.feedback import prune_index
+from groundwatch_monitor.labeling.selection import refill_queue
+from groundwatch_monitor.model.batch import Chunk
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.project.operations import local_caller
+from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.settings.schema import Settings
+
+log = logging.getLogger(__name__)
+#: A job, and the seconds between its runs. Each job works out from stored state what is due.
+Job = tuple[Callable[[], object], float]
+
+
+def run_service(settings: Settings) -> None:
+    notifier, kafka, reader = slack_notifier(settings), settings.kafka, EventReader(settings)
+    kafka.require_topic()
+    with ExitStack() as stack:
+        monitor = stack.enter_context(
+            reach(settings, accept=lambda advert: advert.command in ("run", "demo"))
+        )
+        if not isinstance(monitor, Monitor):
+            raise UsageError(f"`groundwatch {monitor.command}` already runs on {settings.data_dir}.")
+        claim_folder(monitor, "service")
+        source = stack.enter_context(closing(_open_source(monitor, stack)))
+        jobs: list[Job] = []
+        if kafka.results_topic and settings.judge.kind != "local":
+            spend = stack.enter_context(closing(SharedSpend(settings, monitor.clock)))
+            spend.exchange_with(monitor.store.spend)
+            jobs.append((partial(spend.exchange_with, monitor.store.spend), 0.5))
+        threads, judge, address = stack.enter_context(running(monitor, "run", pages=True))
+        jobs += [
+            (partial(close_due_days, monitor), 2),
+            (partial(deliver, monitor, notifier), 1),
+            (partial(check_health, monitor), 5),
+            (partial(send_heartbeat, monitor), 60),
+            (partial(fetch_rated_turns, local_caller(monitor), source, reader), 1),
+            (partial(refill_queue, monitor), 5),
+            (partial(run_due_jobs, monitor, judge, threads.stop), 5),
+            (monitor.store.database.trim_cache, 10),
+            (partial(prune_index, monitor), 3600),
+            (partial(apply_retention, monitor), 3600),
+        ]
+        stack.enter_context(_scheduled(threads, jobs))
+        threads.stop_on_signals()
+        reading = (
+            f"Storing workers' results from {kafka.results_topic}"
+            if kafka.results_topic
+            else f"Sampling {settings.sample_rate * 100:g}% of {kafka.topic}"
+        )
+        log.info("%s. The dashboard is at %s", reading, address)
+        if notifier is None:
+            log.warning("Slack is not set up (SLACK_WEBHOOK_URL), so alerts are only logged and stored.")
+
+        def store(chunks: Iterable[Chunk]) -> None:
+            if kafka.results_topic:
+                store_batches(monitor, [batch for chunk in chunks for batch in read_results(chunk)])
+            else:
+                store_batches(monitor, [reader.sample(chunk, monitor.clock.now()) for chunk in chunks])
+
+        ingest(source, store, threads.stop)
+    log.info("Stopped.")
+
+
+def _open_source(monitor: Monitor, stack: ExitStack) -> KafkaSource:
+    kafka, clock, rewind_to = monitor.settings.kafka, monitor.clock, positions_to_rewind_to(monitor)
+    if kafka.results_topic:
+        ensure_topic(kafka, kafka.results_topic)
+        workers = Progress(
+            stack.enter_context(closing(new_consumer(kafka, kafka.group_id))), kafka.topics, clock
+        )
+        own = kafka.model_copy(update={"group_id": f"{kafka.group_id}-owner", "start": "earliest"})
+        source = KafkaSource(
+            own,
+            [kafka.results_topic],
+            clock,
+            RelayedProgress(workers, clock, monitor.note_progress),
+            rewind_to,
+        )
+    else:
+        source = KafkaSource(kafka, kafka.topics, clock, monitor.note_progress, rewind_to)
+    if rewind_to:
+        monitor.store.database.set_fact(REWIND, "done")
+    return source
+
+
+@contextmanager
+def _scheduled(threads: Threads, jobs: list[Job]) -> Iterator[None]:
+    """A job that fails stops the service: a monitor that runs on without alerting is worse than a dead one."""
+    scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
+    scheduler.add_listener(lambda event: threads.fail(event.exception), EVENT_JOB_ERROR)
+    for job, seconds in jobs:
+        scheduler.add_job(job, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
+    scheduler.start()
+    try:
+        yield
+    finally:
+        threads.stop.set()
+        scheduler.shutdown()

@@ -1,0 +1,98 @@
+"""Stores alerts once, then sends them until they arrive."""
+
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Protocol
+
+from groundwatch_monitor.model.alert import Alert, StoredAlert
+from groundwatch_monitor.model.errors import GroundwatchError
+from groundwatch_monitor.project.project import Monitor
+
+log = logging.getLogger(__name__)
+LONGEST_RETRY_SECONDS = 300
+MOST_IN_SUMMARY = 25
+#: After this many failures, a message no longer holds up those behind it.
+KEEP_ORDER_FOR = 4
+
+
+class NotDelivered(GroundwatchError):
+    def __init__(self, reason: str, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class Notifier(Protocol):
+    def send(self, alert: Alert, thread: str | None = None) -> str | None:
+        """Returns the message's id if it has one. Raises NotDelivered."""
+
+
+def raise_alert(monitor: Monitor, alert: Alert, notify: bool = True) -> None:
+    if monitor.store.alerts.add(alert, "pending" if notify else "logged", monitor.clock.now()):
+        log.log(logging.INFO if alert.notice else logging.WARNING, "%s", alert.title)
+
+
+def deliver(monitor: Monitor, notifier: Notifier | None) -> list[str]:
+    """Sends what is due, oldest first. Returns why each alert that is still undelivered is so."""
+    with monitor.activity.sending:
+        _send_due(monitor, notifier)
+        return [alert.error or "not sent yet" for alert in monitor.store.alerts.pending()]
+
+
+def _send_due(monitor: Monitor, notifier: Notifier | None) -> None:
+    alerts = monitor.store.alerts
+    _apply_silences(monitor)
+    messages: dict[object, list[StoredAlert]] = {}
+    for alert in alerts.pending():
+        messages.setdefault(alert.digest or alert.id, []).append(alert)
+    for group in messages.values():
+        ids, now = [alert.id for alert in group], monitor.clock.now()
+        if notifier is None:
+            alerts.record_delivery(ids, "logged", now, None)
+        elif group[0].due_at <= now:
+            incidents = {alert.incident for alert in group}
+            incident = incidents.pop() if len(incidents) == 1 else None
+            try:
+                message_id = notifier.send(_summary(group), alerts.thread_of(incident) if incident else None)
+            except NotDelivered as error:
+                wait = max(min(2 ** group[0].attempts, LONGEST_RETRY_SECONDS), min(error.retry_after, 3600))
+                alerts.record_failure(ids, str(error), now + timedelta(seconds=wait))
+                log.warning("An alert was not delivered, and is tried again in %d s: %s", wait, error)
+                break
+            alerts.record_delivery(ids, "sent", now, message_id)
+        elif group[0].attempts < KEEP_ORDER_FOR:
+            break
+
+
+def _apply_silences(monitor: Monitor) -> None:
+    store, now = monitor.store, monitor.clock.now()
+    silenced = {silence.incident for silence in store.incidents.silences(now)}
+    for alert in store.alerts.undelivered():
+        is_held = bool(silenced & {None, alert.incident})
+        if alert.delivery == "pending" and is_held:
+            store.alerts.hold(alert.id)
+        elif alert.delivery == "silenced" and not is_held:
+            incident = store.incidents.get(alert.incident) if alert.incident else None
+            is_over = bool(incident and incident.resolved_at)
+            # Whoever heard of an incident's start is told of its end.
+            still_matters = not is_over or (alert.notice and store.alerts.was_sent(alert.incident))
+            store.alerts.release(alert.id, still_matters, digest=f"silence:{now.isoformat()}")
+
+
+def _summary(alerts: Sequence[Alert]) -> Alert:
+    """The gravest alert in full, with a list of the others."""
+    if len(alerts) == 1:
+        return alerts[0]
+    ranks = {"confirmed": 2, "possible": 1, "info": 0}
+    lead = max(
+        alerts,
+        key=lambda alert: (bool(ranks[alert.level]), alert.kind == "daily_p10", ranks[alert.level], alert.at),
+    )
+    others = [alert for alert in alerts if alert is not lead]
+    listed = [f"• {alert.title}" for alert in others[-MOST_IN_SUMMARY:]]
+    if len(others) > MOST_IN_SUMMARY:
+        listed.append(f"• {len(others) - MOST_IN_SUMMARY} earlier ones, which `groundwatch alerts` lists")
+    paging = {"level": "confirmed", "quiet": False} if any(alert.mentions for alert in alerts) else {}
+    return lead.model_copy(
+        update={"lines": [*lead.lines, "\n".join(["Also, oldest first:", *listed])], **paging}
+    )

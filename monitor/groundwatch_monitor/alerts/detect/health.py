@@ -1,0 +1,140 @@
+"""Silence is not health: alerts on the pipeline itself, by the clock."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from groundwatch_monitor.alerts.incidents.recorder import Story
+from groundwatch_monitor.model.alert import Alert
+from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.text.formatting import counted, percent
+
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+CLEAR = timedelta(minutes=2)
+#: Fewer messages than this prove nothing.
+ENOUGH = 20
+
+
+class Problem(NamedTuple):
+    title: str
+    advice: str
+
+
+#: A problem, True once it is clearly over, or None in between, which keeps things as they are.
+Reading = Problem | bool | None
+
+
+def check_health(monitor: Monitor) -> None:
+    now = monitor.clock.now()
+    with monitor.store.transaction():
+        story = Story(monitor)
+        for key, (read, resolves_when) in _CHECKS.items():
+            reading, incident = read(monitor, now), story.open_incident(key)
+            if isinstance(reading, Problem) and not incident:
+                alert = Alert(
+                    key=f"{key}:{now.isoformat()}",
+                    kind="health",
+                    at=now,
+                    level="confirmed",
+                    title=reading.title,
+                    lines=[reading.advice],
+                )
+                incident, opens = story.incident_for(key, alert, resolves_when)
+                story.tell(alert, incident, opens)
+            # Each time that it came back, it stays open twice as long, so it cannot flap.
+            elif (
+                reading is True
+                and incident
+                and now - incident.updated_at >= HOUR * (2 ** min(incident.reopened, 5) - 1)
+            ):
+                story.resolve(incident, now, resolves_when)
+        story.publish()
+
+
+def _behind(monitor: Monitor, now: datetime) -> timedelta:
+    return now - (monitor.activity.read_up_to or monitor.activity.started_at)
+
+
+def _lag(monitor: Monitor, now: datetime) -> Reading:
+    behind = _behind(monitor, now)
+    if behind > timedelta(minutes=monitor.settings.alerts.lag_minutes):
+        return Problem(
+            f"groundwatch is {_minutes(behind)} behind on Kafka",
+            f"{monitor.activity.lag:,} messages were unread when Kafka last answered. Run `groundwatch check`; if the "
+            "broker is well, the topic has outgrown one process: add workers.",
+        )
+    return True if monitor.activity.read_up_to and behind < CLEAR else None
+
+
+def _traffic(monitor: Monitor, now: datetime) -> Reading:
+    """Quiet hours are told from an outage by the same hours a day and a week ago."""
+    traffic, last = monitor.store.traffic, monitor.activity.last_turn_at
+    quiet_since = last or monitor.activity.started_at
+    if now - quiet_since < timedelta(minutes=monitor.settings.alerts.quiet_minutes):
+        return True if last else None
+    if _behind(monitor, now) > CLEAR:
+        return None
+    # Both halves of the window must have been busy, or an evening that ends a little early would page.
+    half = timedelta(minutes=monitor.settings.alerts.quiet_minutes / 2)
+    earlier = [
+        2
+        * min(
+            traffic.arrivals_between(then - 2 * half, then - half),
+            traffic.arrivals_between(then - half, then + half / 2),
+        )
+        for then in (now - DAY, now - 7 * DAY)
+        if (traffic.first_arrival() or now) <= then - 2 * half
+    ]
+    expected = min(earlier, default=traffic.arrivals_between(quiet_since - HOUR, quiet_since + HOUR))
+    if expected < ENOUGH and now - quiet_since < DAY * (3 if earlier else 1):
+        return None
+    return Problem(
+        f"No traffic: no turn has arrived for {_minutes(now - quiet_since)}",
+        "Kafka answers, so check the assistant and its producer.",
+    )
+
+
+def _backlog(monitor: Monitor, now: datetime) -> Reading:
+    oldest = monitor.store.turns.oldest_waiting()
+    waited = now - max(oldest.queued_at, monitor.activity.started_at) if oldest else timedelta()
+    if waited > timedelta(minutes=monitor.settings.alerts.backlog_minutes):
+        if monitor.store.alerts.has(f"cap:{monitor.today()}"):  # on-call knows
+            return None
+        return Problem(
+            f"The judge is {_minutes(waited)} behind, with {counted(monitor.store.turns.backlog(), 'turn')} waiting",
+            monitor.activity.judge_outage
+            or "It works, but too slowly. `groundwatch check` compares its speed with the traffic.",
+        )
+    return True if not oldest or now - oldest.queued_at < CLEAR else None
+
+
+def _unreadable(monitor: Monitor, now: datetime) -> Reading:
+    traffic, start = monitor.store.traffic, now - HOUR / 2
+    reasons = traffic.rejects_between(start, now + HOUR)
+    count, read = sum(reasons.values()), traffic.arrivals_between(start, now + HOUR)
+    usual_count = sum(traffic.rejects_between(start - 7 * DAY, start).values())
+    usual = usual_count / max(1, usual_count + traffic.arrivals_between(start - 7 * DAY, start))
+    share = count / max(1, count + read)
+    if count >= ENOUGH and share > min(0.9, 2 * usual + 0.05):
+        listed = ", ".join(f"{reason} {total:,}" for reason, total in reasons.items())
+        return Problem(
+            f"A jump in unreadable messages: {percent(share)} of the last half hour's",
+            f"By reason: {listed}. The usual share is {percent(usual)}. `groundwatch unreadable` shows examples.",
+        )
+    return True if read and share <= min(0.5, usual) + 0.02 else None
+
+
+def _minutes(duration: timedelta) -> str:
+    return (
+        f"{duration / HOUR:.0f} hours"
+        if duration > 3 * HOUR
+        else f"{duration.total_seconds() / 60:.0f} minutes"
+    )
+
+
+_CHECKS: dict[str, tuple[Callable[[Monitor, datetime], Reading], str]] = {
+    "lag": (_lag, "Kafka is read up to the present"),
+    "traffic": (_traffic, "turns arrive again"),
+    "backlog": (_backlog, "the judge has caught up"),
+    "unreadable": (_unreadable, "messages can be read again"),
+}

@@ -1,0 +1,1 @@
+"""Copies of the store: backups and exports."""

@@ -1,0 +1,96 @@
+"""The scheduled benchmark and report."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from groundwatch_monitor.alerts.delivery.outbox import raise_alert
+from groundwatch_monitor.benchmark.alerting import review_run
+from groundwatch_monitor.benchmark.assistants import build_assistant
+from groundwatch_monitor.benchmark.graders import grader_for
+from groundwatch_monitor.benchmark.runner import Runner
+from groundwatch_monitor.golden.sets import WORKING, default_set, golden_set
+from groundwatch_monitor.judges.judge import Judge
+from groundwatch_monitor.masking.masker import Masker
+from groundwatch_monitor.model.alert import Alert
+from groundwatch_monitor.model.errors import GroundwatchError, Stopped
+from groundwatch_monitor.model.run import MOST_UNJUDGED
+from groundwatch_monitor.project.operations import local_caller
+from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.report.weekly import report_notice, weekly_report
+from groundwatch_monitor.settings.schedule import is_due
+
+log = logging.getLogger(__name__)
+
+
+def run_due_jobs(monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
+    settings = monitor.settings.benchmark
+    try:
+        _when_due(monitor, "benchmark", settings.schedule, lambda: _benchmark(monitor, judge, stop))
+    except Stopped:
+        return
+    _when_due(monitor, "report", settings.report_schedule, lambda: _report(monitor))
+
+
+def _when_due(monitor: Monitor, name: str, schedule: str, job: Callable[[], None]) -> None:
+    """A job counts as run only once it has ended. However many times were missed, it runs once."""
+    fact, now = f"{name}_ran_at", monitor.clock.now()
+    if last := monitor.store.database.fact(fact):
+        if not is_due(schedule, datetime.fromisoformat(last), now, monitor.settings.timezone):
+            return
+        job()
+    monitor.store.database.set_fact(fact, now.isoformat())
+
+
+def _benchmark(monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
+    settings = monitor.settings
+    if not settings.assistant.is_set:
+        return
+    log.info("Running the scheduled benchmark.")
+    try:
+        fixed = default_set(monitor, settings.benchmark.golden)
+        working = golden_set(monitor, WORKING)
+        judging = judge, grader_for(settings, judge, monitor.store.spend)
+        assistant = build_assistant(settings.assistant)
+        runner = Runner(
+            local_caller(monitor),
+            monitor.clock,
+            settings.assistant,
+            assistant,
+            judging,
+            Masker(settings.privacy),
+            stop,
+        )
+        for golden in [fixed, working] if working.questions and working.hash != fixed.hash else [fixed]:
+            run = runner.run(golden, scheduled=True)
+            if not run.answered:
+                raise GroundwatchError(f"The assistant answered no question: {run.results[0].error}.")
+            if run.judge_errors > MOST_UNJUDGED * run.answered:
+                raise GroundwatchError(f"The judge failed on {run.judge_errors} of {run.answered} answers.")
+            review_run(monitor, run.run_id, notify=True)
+    except Stopped:
+        raise
+    except GroundwatchError as error:
+        now = monitor.clock.now()
+        lines = [
+            str(error),
+            "Once that is mended, run `groundwatch benchmark`: it resumes where this one stopped.",
+        ]
+        title = "The scheduled benchmark could not finish"
+        raise_alert(
+            monitor,
+            Alert(
+                key=f"benchmark_failed:{now}",
+                kind="benchmark",
+                at=now,
+                level="possible",
+                title=title,
+                lines=lines,
+            ),
+        )
+
+
+def _report(monitor: Monitor) -> None:
+    report = weekly_report(monitor, monitor.today() - timedelta(days=1))
+    raise_alert(monitor, report_notice(monitor, report))

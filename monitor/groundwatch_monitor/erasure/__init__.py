@@ -1,0 +1,1 @@
+"""Erases conversations on request, and old text on a schedule."""

@@ -1,0 +1,107 @@
+"""Erases conversations on request, and old text on a schedule."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from pydantic import BaseModel
+
+from groundwatch_monitor.masking.masker import Masker
+from groundwatch_monitor.model.question import GoldenQuestion, content_hash
+from groundwatch_monitor.model.turn import Turn
+from groundwatch_monitor.project.project import Monitor
+
+
+class Forgotten(BaseModel):
+    turns: int
+    golden_questions: int
+    #: Each frozen version that was replaced, and its successor.
+    versions: dict[str, str]
+
+
+def forget(monitor: Monitor, conversation_ids: list[str], turn_ids: list[str]) -> Forgotten:
+    store, masker = monitor.store, Masker(monitor.settings.privacy)
+    conversations, turns = (list({*ids, *map(masker.id, ids)}) for ids in (conversation_ids, turn_ids))
+
+    def is_theirs(question: GoldenQuestion) -> bool:
+        return bool(
+            question.origin
+            and (question.origin.conversation_id in conversations or question.origin.turn_id in turns)
+        )
+
+    with store.transaction():
+        turns = list({*turns, *store.erasure.turns_of(conversations)})
+        store.erasure.remember_forgetting("conversation", conversations)
+        store.erasure.remember_forgetting("turn", turns)
+        versions = {
+            version.name: store.golden.questions_of(version.name) for version in store.golden.versions()
+        }
+        questions = [
+            *(each.question for each in store.golden.working(retired_too=True)),
+            *(each for own in versions.values() for each in own),
+        ]
+        # A question that someone promoted again since has another origin, but these words.
+        promoted = [
+            label.golden_id
+            for label in store.labels.all()
+            if label.turn_id in turns and label.golden_id and not label.replaced
+        ]
+        golden_ids = list({question.id for question in questions if is_theirs(question)} | set(promoted))
+        erased = store.turns.delete(turns)
+        store.erasure.erase_traces(turns, conversations, golden_ids)
+        store.golden.delete(golden_ids)
+        successors = _replace_versions(monitor, versions, golden_ids)
+        _erase_from_runs(monitor, golden_ids)
+    store.database.rewrite()
+    return Forgotten(turns=erased, golden_questions=len(golden_ids), versions=successors)
+
+
+def without_forgotten(monitor: Monitor, turns: Sequence[Turn]) -> set[str]:
+    """The ids of those that may be stored. Feedback on the others, which may have come first, is erased too."""
+    erasure = monitor.store.erasure
+    gone = [
+        turn.id
+        for turn in turns
+        if erasure.is_forgotten("conversation", turn.conversation_id) or erasure.is_forgotten("turn", turn.id)
+    ]
+    if gone:
+        erasure.remember_forgetting("turn", gone)
+        erasure.erase_traces(gone, [], [])
+    return {turn.id for turn in turns} - set(gone)
+
+
+def apply_retention(monitor: Monitor) -> None:
+    now, settings = monitor.clock.now(), monitor.settings
+    monitor.store.erasure.drop_excerpts_before(
+        now - timedelta(days=min(30, settings.privacy.retention_days or 30))
+    )
+    if settings.privacy.retention_days:
+        monitor.store.erasure.drop_text_before(now - timedelta(days=settings.privacy.retention_days))
+
+
+def _replace_versions(
+    monitor: Monitor, versions: dict[str, list[GoldenQuestion]], golden_ids: list[str]
+) -> dict[str, str]:
+    golden, successors = monitor.store.golden, {}
+    for version in golden.versions():
+        kept = [question for question in versions[version.name] if question.id not in golden_ids]
+        if len(kept) < version.size:
+            digest = content_hash(kept)
+            name = successors[version.name] = f"{version.name.partition('+')[0]}+erased.{digest[:4]}"
+            golden.delete_version(version.name)
+            golden.add_version(
+                version.model_copy(
+                    update={"name": name, "hash": digest, "size": len(kept), "replaces": version.name}
+                ),
+                kept,
+            )
+    return successors
+
+
+def _erase_from_runs(monitor: Monitor, golden_ids: list[str]) -> None:
+    """Their figures stay."""
+    for summary in monitor.store.runs.summaries() if golden_ids else []:
+        run = monitor.store.runs.get(summary.run_id)
+        if run and (theirs := [result for result in run.results if result.id in golden_ids]):
+            for result in theirs:
+                result.question, result.answer, result.unsupported_claims = "(erased)", None, []
+            monitor.store.runs.put(run)

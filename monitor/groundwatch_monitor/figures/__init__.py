@@ -1,0 +1,1 @@
+"""The figures of days and periods, and the status of the pipeline."""

@@ -1,0 +1,1 @@
+"""What producers and people send: events and files."""

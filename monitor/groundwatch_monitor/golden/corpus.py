@@ -1,0 +1,66 @@
+"""A corpus file, and flags on the questions whose passages changed in it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from groundwatch_monitor.formats.events.turns import first_of, read_context
+from groundwatch_monitor.formats.files.rows import open_rows
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.model.turn import Context, Unreadable, text_key
+from groundwatch_monitor.project.project import Monitor
+
+_TEXT = ("text", "page_content", "content")
+_TYPE = ("type", "doc_type", "document_type", "category")
+
+
+class Passage(NamedTuple):
+    context: Context
+    title: str
+    document_type: str
+
+
+def read_corpus(path: Path) -> list[Passage]:
+    passages = []
+    with open_rows(path, {"id", "title", *_TEXT}) as rows:
+        for number, fields in rows.objects():
+            with rows.blaming(number):
+                if not any(name in fields for name in _TEXT):
+                    raise Unreadable("no_text", "a passage needs a text field")
+                labels = fields["metadata"] | fields if isinstance(fields.get("metadata"), dict) else fields
+                context = read_context(fields, str(number))
+                passages.append(
+                    Passage(context, str(labels.get("title") or ""), str(first_of(labels, *_TYPE) or ""))
+                )
+        if not passages:
+            raise UsageError(f"{rows.name} holds no passages.")
+    return passages
+
+
+def prints_of(corpus: Sequence[Passage], relevant_ids: set[str]) -> dict[str, str]:
+    """A hash of the text under each of these ids that the corpus has."""
+    texts = defaultdict(list)
+    for passage in corpus:
+        for label in relevant_ids.intersection(passage.context.labels):
+            texts[label].append(passage.context.text)
+    return {label: text_key(" ".join(parts)) for label, parts in texts.items()}
+
+
+def flag_outdated(monitor: Monitor, prints: dict[str, str], accept: bool) -> dict[str, str]:
+    """Flags by question id. A passage that is seen for the first time sets its own baseline."""
+    golden = monitor.store.golden
+    with monitor.store.transaction():
+        baseline = prints if accept else prints | golden.prints()
+        golden.put_prints(baseline)
+        flags = {}
+        for each in golden.working():
+            problems = [
+                f"{label} {'changed' if label in prints else 'is gone'}"
+                for label in each.question.relevant_ids
+                if label not in prints or prints[label] != baseline[label]
+            ]
+            if problems:
+                flags[each.question.id] = "; ".join(problems)
+        golden.set_flags(flags)
+    return flags

@@ -1,0 +1,1 @@
+"""Stores what was read from Kafka or from a replayed file."""

@@ -1,0 +1,110 @@
+"""Stores sampled batches. Storing them again changes nothing."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import groupby
+
+import numpy as np
+
+from groundwatch_monitor.alerts.delivery.outbox import raise_alert
+from groundwatch_monitor.alerts.detect import health_messages
+from groundwatch_monitor.erasure.forgetting import without_forgotten
+from groundwatch_monitor.labeling.feedback import apply_feedback
+from groundwatch_monitor.model.batch import FILE_STREAM, Batch, Reject
+from groundwatch_monitor.project.project import Monitor
+
+log = logging.getLogger(__name__)
+
+
+def store_batches(monitor: Monitor, batches: list[Batch]) -> list[Reject]:
+    """In one transaction. Returns all of their messages that could not be used."""
+    if not batches:
+        return []
+    store, now = monitor.store, monitor.clock.now()
+    with store.transaction():
+        rejects = [reject for batch in batches for reject in batch.rejects]
+        for rate, same_rate in groupby(batches, key=lambda batch: batch.sample_rate):
+            rejects += _store_turns(monitor, list(same_rate), rate)
+        ratings = [
+            item
+            for batch in batches
+            for item in batch.feedback.items()
+            if not store.erasure.is_forgotten("turn", item[1].turn_id)
+        ]
+        apply_feedback(
+            monitor,
+            store.feedback.add(ratings, now)
+            + [turn.id for batch in batches for turn in batch.turns.values()],
+        )
+        _count_once(monitor, batches, rejects, now)
+        for batch in batches:
+            if batch.lost:
+                raise_alert(monitor, health_messages.gap(monitor, batch))
+    if any(batch.times and not batch.stream.startswith(FILE_STREAM) for batch in batches):
+        monitor.activity.last_turn_at = now
+    if any(batch.turns for batch in batches):
+        monitor.activity.new_work.set()
+    return rejects
+
+
+def _store_turns(monitor: Monitor, batches: Sequence[Batch], rate: float) -> list[Reject]:
+    """Returns the turns whose id is taken."""
+    turns = monitor.store.turns
+    allowed = without_forgotten(monitor, [turn for batch in batches for turn in batch.turns.values()])
+    placed = [
+        (batch, position, turn)
+        for batch in batches
+        for position, turn in batch.turns.items()
+        if turn.id in allowed
+    ]
+    outcomes = list(zip(placed, turns.add([turn for _, _, turn in placed], rate), strict=True))
+    if scores := {
+        turn.id: score
+        for (batch, _, turn), clash in outcomes
+        if not clash and (score := batch.scores.get(turn.id))
+    }:
+        turns.save_scores([scores[turn_id] for turn_id in turns.pending_among(list(scores))])
+    return [
+        Reject(
+            stream=batch.stream,
+            position=position,
+            reason="repeated_id",
+            detail=f"the id {turn.id[:80]!r} came before with other content, which is kept; ids must be unique",
+            about=turn.conversation_id,
+        )
+        for (batch, position, turn), clash in outcomes
+        if clash
+    ]
+
+
+def _count_once(monitor: Monitor, batches: Sequence[Batch], rejects: Sequence[Reject], now: datetime) -> None:
+    """Counts and indexes the messages at positions that were not read before."""
+    store = monitor.store
+    times, entries, fresh_rejects = [], [], []
+    earlier = store.traffic.mark_read([(batch.stream, batch.start, batch.end) for batch in batches])
+    for batch, counted in zip(batches, earlier, strict=True):
+        positions = np.array(batch.positions, dtype=np.int64)
+        fresh = np.ones(len(positions), dtype=bool)
+        for span in counted:
+            fresh &= (positions < span.start) | (positions >= span.stop)
+        times.append(np.array(batch.times)[fresh])
+        entries.append((batch.stream, np.array(batch.id_hashes, dtype=np.uint64)[fresh], positions[fresh]))
+        fresh_rejects += [
+            reject
+            for reject in rejects
+            if reject.stream == batch.stream
+            and batch.start <= reject.position < batch.end
+            and not any(reject.position in span for span in counted)
+            and not any(store.erasure.is_forgotten(kind, reject.about) for kind in ("conversation", "turn"))
+        ]
+    store.traffic.count_turns(np.concatenate(times), now)
+    store.feedback.index(entries, now)
+    for reject in store.traffic.count_rejects(list(dict.fromkeys(fresh_rejects)), now):
+        if not reject.stream.startswith(FILE_STREAM):  # a command reports its own file's lines
+            log.warning(
+                "Cannot read %s at offset %d: %s. `groundwatch unreadable` lists the others.",
+                reject.stream,
+                reject.position,
+                reject.detail,
+            )

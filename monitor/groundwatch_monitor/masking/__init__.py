@@ -1,0 +1,1 @@
+"""Finds sensitive values in text, and replaces them with placeholders."""

@@ -1,0 +1,1 @@
+"""Plain data, which every other layer shares."""

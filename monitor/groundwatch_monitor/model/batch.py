@@ -1,0 +1,54 @@
+"""What a source hands over, and what is left of it after sampling."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from groundwatch_monitor.model.score import Score
+from groundwatch_monitor.model.turn import Feedback, Turn
+
+#: How a file's stream is named. No Kafka topic's name holds a slash.
+FILE_STREAM = "file/"
+#: A position in its stream (an offset or a line), the bytes, and the time to use if they hold none.
+Record = tuple[int, bytes, float]
+
+
+class Chunk(NamedTuple):
+    """All records of one stream (a partition or a file) from position `start` up to `end`."""
+
+    stream: str
+    start: int
+    end: int
+    records: list[Record]
+    #: How many messages before `start` expired unread.
+    lost: int = 0
+
+
+class Reject(BaseModel, frozen=True):
+    stream: str
+    position: int
+    reason: str
+    detail: str
+    excerpt: str = ""
+    #: Its conversation or turn, if that much could be read.
+    about: str | None = None
+
+
+@dataclass
+class Batch:
+    stream: str
+    start: int
+    end: int
+    sample_rate: float
+    lost: int = 0
+    #: Sampled turns, and those that carry their own thumbs-down, by position.
+    turns: dict[int, Turn] = field(default_factory=dict)
+    #: Of those turns that a worker has judged, by turn id.
+    scores: dict[str, Score] = field(default_factory=dict)
+    feedback: dict[int, Feedback] = field(default_factory=dict)
+    rejects: list[Reject] = field(default_factory=list)
+    # One entry for every turn, sampled or not.
+    id_hashes: list[int] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""One project's settings, store and clock, its live state, and how an operation is declared."""

@@ -1,1 +1,0 @@
-"""Privacy: masking, forgetting and retention."""

@@ -1,0 +1,86 @@
+import json
+
+import pytest
+
+from groundwatch_monitor.alerts.delivery.outbox import NotDelivered, deliver, raise_alert
+from groundwatch_monitor.alerts.delivery.slack import slack_notifier
+from groundwatch_monitor.model.alert import Alert
+from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.settings.schema import Settings
+from tests.support.broker import free_port
+from tests.support.loopback import Reply
+from tests.support.timeline import moment
+
+
+def alert(**fields):
+    usual = {
+        "key": "k",
+        "kind": "daily_p10",
+        "at": moment("2026-03-02T12:00"),
+        "level": "confirmed",
+        "title": "T",
+    }
+    return Alert(**usual | fields)
+
+
+@pytest.fixture(params=["webhook", "bot"])
+def notifier(request, slack):
+    bot = {"bot_token": "xoxb-secret", "channel": "#alerts", "api_url": f"{slack.url}/api"}
+    chosen = bot if request.param == "bot" else {"webhook_url": slack.webhook_url}
+    return slack_notifier(Settings(slack=chosen, public_url="https://watch.example/"))
+
+
+@pytest.mark.parametrize(("level", "mentioned"), [("confirmed", True), ("possible", False)])
+def test_only_a_confirmed_alert_mentions_anyone(slack, notifier, level, mentioned):
+    notifier.send(alert(level=level, path="/days/2026-03-02"))
+    [message] = slack.messages
+    assert ("<!channel>" in json.dumps(message)) == mentioned
+    assert "<https://watch.example/days/2026-03-02|" in slack.texts()[0]
+    assert message["unfurl_links"] is False
+
+
+def test_users_text_stays_text_and_fits(slack, notifier):
+    hostile = "<!everyone> & <https://x.example|click> " * 200
+    notifier.send(alert(level="possible", title=hostile, lines=[hostile] * 80))
+    [message] = slack.messages
+    assert "<" not in message["text"]
+    assert {block["text"]["type"] for block in message["blocks"]} == {"plain_text"}
+
+
+def test_a_failed_alert_is_retried_when_slack_says_and_survives_a_restart(timeline, slack, notifier):
+    slack.script.append(Reply(429, {"ok": False, "error": "ratelimited"}, (("Retry-After", "30"),)))
+    for _ in range(2):
+        raise_alert(timeline.monitor, alert())
+    assert len(deliver(timeline.monitor, notifier)) == 1
+    timeline.restart()
+    timeline.clock.advance(seconds=29)
+    deliver(timeline.monitor, notifier)
+    assert len(slack.requests) == 1
+    timeline.clock.advance(seconds=1)
+    assert deliver(timeline.monitor, notifier) == []
+    assert [(each.delivery, each.attempts) for each in timeline.store.alerts.all()] == [("sent", 2)]
+
+
+def test_a_gateways_error_page_is_a_failure(slack, notifier):
+    slack.script.append(Reply(502, "<html>secret-path</html>"))
+    with pytest.raises(NotDelivered) as error:
+        notifier.send(alert())
+    assert "secret" not in str(error.value)
+
+
+def test_an_unreachable_webhook_is_never_named():
+    notifier = slack_notifier(Settings(slack={"webhook_url": f"http://127.0.0.1:{free_port()}/secret-path"}))
+    with pytest.raises(NotDelivered, match=r"^Slack cannot be reached \(ConnectionRefusedError\)$"):
+        notifier.send(alert())
+
+
+def test_without_slack_alerts_are_logged_and_stored(timeline, caplog):
+    raise_alert(timeline.monitor, alert(title="Something fell"))
+    deliver(timeline.monitor, slack_notifier(Settings()))
+    assert "Something fell" in caplog.text
+    assert [each.delivery for each in timeline.store.alerts.all()] == ["logged"]
+
+
+def test_a_bot_token_needs_a_channel():
+    with pytest.raises(UsageError, match=r"slack\.channel"):
+        slack_notifier(Settings(slack={"bot_token": "xoxb-secret"}))
