@@ -16,8 +16,8 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 from rank_bm25 import BM25Okapi
 
-from monitor.events.model import Context
-from monitor.golden.corpus import read_corpus
+from groundwatch_monitor.golden.corpus import read_corpus
+from groundwatch_monitor.model.turn import Context
 
 RETRIEVED = 10
 
