@@ -1,17 +1,13 @@
 """`groundwatch run`: the consumer, the judges, the scheduler and the web server in one process."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from functools import partial
 
-from apscheduler.events import EVENT_JOB_ERROR
-from apscheduler.schedulers.background import BackgroundScheduler
-
 from groundwatch.runtime.folder import reach
+from groundwatch.runtime.jobs import Job, scheduled
 from groundwatch.runtime.process import running
-from groundwatch.runtime.threads import Threads
 from groundwatch_consumers.kafka.client import ensure_topic, new_consumer
 from groundwatch_consumers.kafka.progress import Progress, RelayedProgress
 from groundwatch_consumers.kafka.source import KafkaSource
@@ -39,8 +35,6 @@ from groundwatch_monitor.project.project import Monitor
 from groundwatch_monitor.settings.schema import Settings
 
 log = logging.getLogger(__name__)
-#: A job, and the seconds between its runs. Each job works out from stored state what is due.
-Job = tuple[Callable[[], object], float]
 
 
 def run_service(settings: Settings) -> None:
@@ -72,7 +66,7 @@ def run_service(settings: Settings) -> None:
             (partial(prune_index, monitor), 3600),
             (partial(apply_retention, monitor), 3600),
         ]
-        stack.enter_context(_scheduled(threads, jobs))
+        stack.enter_context(scheduled(threads, jobs))
         threads.stop_on_signals()
         reading = (
             f"Storing workers' results from {kafka.results_topic}"
@@ -113,18 +107,3 @@ def _open_source(monitor: Monitor, stack: ExitStack) -> KafkaSource:
     if rewind_to:
         monitor.store.database.set_fact(REWIND, "done")
     return source
-
-
-@contextmanager
-def _scheduled(threads: Threads, jobs: list[Job]) -> Iterator[None]:
-    """A job that fails stops the service: a monitor that runs on without alerting is worse than a dead one."""
-    scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
-    scheduler.add_listener(lambda event: threads.fail(event.exception), EVENT_JOB_ERROR)
-    for job, seconds in jobs:
-        scheduler.add_job(job, "interval", seconds=seconds, next_run_time=datetime.now(UTC))
-    scheduler.start()
-    try:
-        yield
-    finally:
-        threads.stop.set()
-        scheduler.shutdown()

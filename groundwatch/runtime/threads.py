@@ -17,19 +17,19 @@ class Threads:
         self._failure: BaseException | None = None
 
     def start(self, loop: Callable[[], None]) -> None:
-        def guarded() -> None:
-            try:
-                loop()
-            except BaseException as error:
-                self.fail(error)
-
-        self._threads.append(threading.Thread(target=guarded, daemon=True))
+        self._threads.append(threading.Thread(target=self.run_unless_stopped, args=(loop,), daemon=True))
         self._threads[-1].start()
 
-    def fail(self, error: BaseException) -> None:
-        if not self.stop.is_set():
-            self._failure = error
-            self.stop.set()
+    def run_unless_stopped(self, work: Callable[[], object]) -> None:
+        """The main thread may wait on Kafka for seconds after a failure, and no work must start meanwhile."""
+        if self.stop.is_set():
+            return
+        try:
+            work()
+        except BaseException as error:
+            if not self.stop.is_set():
+                self._failure = error
+                self.stop.set()
 
     def raise_failure(self) -> None:
         if self._failure:

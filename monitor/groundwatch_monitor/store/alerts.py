@@ -71,20 +71,21 @@ class Alerts:
             [delivery, digest, alert_id],
         )
 
+    def record_attempt(self, ids: Sequence[int], retry_at: datetime) -> None:
+        self._db.write(
+            "UPDATE alerts SET attempts = attempts + 1, due_at = ? WHERE id IN ?", [retry_at, list(ids)]
+        )
+
     def record_delivery(
         self, ids: Sequence[int], delivery: Delivery, now: datetime, message_id: str | None
     ) -> None:
         self._db.write(
-            """UPDATE alerts SET delivery = ?, sent_at = ?, message_id = ?, attempts = attempts + 1, error = NULL
-               WHERE id IN ?""",
+            "UPDATE alerts SET delivery = ?, sent_at = ?, message_id = ?, error = NULL WHERE id IN ?",
             [delivery, now if delivery == "sent" else None, message_id, list(ids)],
         )
 
     def record_failure(self, ids: Sequence[int], error: str, retry_at: datetime) -> None:
-        self._db.write(
-            "UPDATE alerts SET attempts = attempts + 1, error = ?, due_at = ? WHERE id IN ?",
-            [error, retry_at, list(ids)],
-        )
+        self._db.write("UPDATE alerts SET error = ?, due_at = ? WHERE id IN ?", [error, retry_at, list(ids)])
 
     def _select(self, clause: str, parameters: Sequence[object]) -> list[StoredAlert]:
         rows = self._db.records(f"SELECT * EXCLUDE (key, happened_at, held) FROM alerts {clause}", parameters)

@@ -52,10 +52,13 @@ def _send_due(monitor: Monitor, notifier: Notifier | None) -> None:
         elif group[0].due_at <= now:
             incidents = {alert.incident for alert in group}
             incident = incidents.pop() if len(incidents) == 1 else None
+            wait: float = min(2 ** group[0].attempts, LONGEST_RETRY_SECONDS)
+            # Before sending: a store that cannot be written fails here, and cannot cause a repeat.
+            alerts.record_attempt(ids, now + timedelta(seconds=wait))
             try:
                 message_id = notifier.send(_summary(group), alerts.thread_of(incident) if incident else None)
             except NotDelivered as error:
-                wait = max(min(2 ** group[0].attempts, LONGEST_RETRY_SECONDS), min(error.retry_after, 3600))
+                wait = max(wait, min(error.retry_after, 3600))
                 alerts.record_failure(ids, str(error), now + timedelta(seconds=wait))
                 log.warning("An alert was not delivered, and is tried again in %d s: %s", wait, error)
                 break

@@ -1,11 +1,12 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 
 from groundwatch_monitor.alerts.delivery.outbox import NotDelivered, deliver, raise_alert
 from groundwatch_monitor.alerts.delivery.slack import slack_notifier
 from groundwatch_monitor.model.alert import Alert
-from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.model.errors import GroundwatchError, UsageError
 from groundwatch_monitor.settings.schema import Settings
 from tests.support.broker import free_port
 from tests.support.loopback import Reply
@@ -59,6 +60,25 @@ def test_a_failed_alert_is_retried_when_slack_says_and_survives_a_restart(timeli
     timeline.clock.advance(seconds=1)
     assert deliver(timeline.monitor, notifier) == []
     assert [(each.delivery, each.attempts) for each in timeline.store.alerts.all()] == [("sent", 2)]
+
+
+@pytest.mark.parametrize(("fills", "sent_while_full"), [("before sending", 0), ("while sending", 1)])
+def test_a_full_disk_does_not_repeat_an_alert(timeline, monkeypatch, fills, sent_while_full):
+    def fill_disk():
+        failure = Mock(side_effect=GroundwatchError("The store failed"))
+        monkeypatch.setattr(timeline.store.database, "write", failure)
+
+    raise_alert(timeline.monitor, alert())
+    notifier = Mock(send=Mock(side_effect=lambda *_: fill_disk()))
+    if fills == "before sending":
+        fill_disk()
+    for _ in range(9):
+        with pytest.raises(GroundwatchError, match="store failed"):
+            deliver(timeline.monitor, notifier)
+        timeline.clock.advance(seconds=1)
+    assert notifier.send.call_count == sent_while_full
+    timeline.restart()
+    assert len(timeline.at(timeline.clock.now())) == 1
 
 
 def test_a_gateways_error_page_is_a_failure(slack, notifier):
