@@ -9,16 +9,16 @@ from pydantic import BaseModel, create_model
 
 from groundwatch_dashboards.access import require_command
 from groundwatch_monitor.alerts import on_call as handling
-from groundwatch_monitor.archive import backup
+from groundwatch_monitor.archive import backup, export
 from groundwatch_monitor.benchmark import alerting, storage
 from groundwatch_monitor.erasure import forgetting
 from groundwatch_monitor.figures import daily as figures
 from groundwatch_monitor.figures import status as pipeline
 from groundwatch_monitor.golden import corpus, generate, health, sets
 from groundwatch_monitor.ingest import batches as ingest
-from groundwatch_monitor.ingest import replay
+from groundwatch_monitor.ingest import replay, rescoring
 from groundwatch_monitor.labeling import calibration, feedback, listing
-from groundwatch_monitor.project import operations
+from groundwatch_monitor.project import spending
 from groundwatch_monitor.project.project import Monitor
 from groundwatch_monitor.report import weekly
 
@@ -42,10 +42,10 @@ READING: list[Operation] = [
     storage.list_runs,
     weekly.weekly_report,
     sets.golden_versions,
-    operations.judge_backlog,
-    operations.list_alerts,
-    operations.unreadable_messages,
-    operations.worst_answers,
+    pipeline.judge_backlog,
+    handling.list_alerts,
+    pipeline.unreadable_messages,
+    figures.worst_answers,
 ]
 #: Only for commands, which prove that they can read the data folder.
 COMMANDING: list[Operation] = [
@@ -58,21 +58,21 @@ COMMANDING: list[Operation] = [
     backup.back_up,
     forgetting.forget,
     ingest.store_batches,
-    operations.record_spend,
-    operations.spent_today,
+    spending.record_spend,
+    spending.spent_today,
     sets.default_set,
     sets.freeze,
     handling.resolve_incident,
     handling.silence,
-    operations.export_parquet,
+    export.export_parquet,
     alerting.review_run,
     storage.keep_work,
     storage.recall_work,
     storage.save_run,
     sets.import_questions,
     sets.retire_questions,
-    operations.count_failed,
-    operations.requeue_turns,
+    rescoring.count_failed,
+    rescoring.requeue_turns,
     replay.begin_replay,
     replay.deliver_alerts,
     replay.finish_replay,

@@ -59,7 +59,7 @@ def benchmark(
     from groundwatch_monitor.judges.build import build_judge
     from groundwatch_monitor.masking.masker import Masker
     from groundwatch_monitor.model.clock import SystemClock
-    from groundwatch_monitor.project.operations import shared_budget
+    from groundwatch_monitor.project.spending import shared_budget
 
     if not all("=" in label for label in labels):
         raise UsageError("Write a label as NAME=VALUE.")

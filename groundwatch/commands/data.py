@@ -15,7 +15,7 @@ from groundwatch_monitor.text.formatting import counted
 @options.since
 def export(folder: Path, since: date | None) -> None:
     """Write turns, days, feedback, labels and alerts to FOLDER as Parquet."""
-    from groundwatch_monitor.project.operations import export_parquet
+    from groundwatch_monitor.archive.export import export_parquet
 
     folder.mkdir(parents=True, exist_ok=True)
     for name in options.caller()(export_parquet, folder.resolve(), since):

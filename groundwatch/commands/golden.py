@@ -162,7 +162,7 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
     from groundwatch_monitor.judges.build import llm_judge
     from groundwatch_monitor.masking.masker import Masker
     from groundwatch_monitor.model.clock import SystemClock
-    from groundwatch_monitor.project.operations import shared_budget
+    from groundwatch_monitor.project.spending import shared_budget
 
     settings = options.settings({"judge.kind": judge})
     if settings.judge.kind == "local":

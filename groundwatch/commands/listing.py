@@ -1,30 +1,12 @@
 """Commands that show what is stored."""
 
-from collections.abc import Sequence
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 import click
 
 from groundwatch.commands import options
 from groundwatch.runtime.terminal import print_json, print_table, printable
 from groundwatch_monitor.text.formatting import two_places
-
-if TYPE_CHECKING:
-    from groundwatch_monitor.figures.daily import DayFigures, Figures
-
-_FIGURES = [
-    "sampled",
-    "scored",
-    "p10",
-    "95% interval",
-    "mean",
-    "no_claims",
-    "no_context",
-    "failed",
-    "pending",
-    "breached",
-]
 
 
 @click.command()
@@ -33,14 +15,14 @@ _FIGURES = [
 @click.option("--by", "tag", metavar="TAG", help="A row for each day and each value of this tag.")
 def daily(as_json: bool, since: date | None, tag: str | None) -> None:
     """Show each day's p10 of faithfulness."""
+    from groundwatch.tasks.day_table import print_days, print_slices
     from groundwatch_monitor.figures.daily import daily_figures, slice_figures
 
     call = options.caller()
     if as_json:
         print_json(call(slice_figures, tag, since) if tag else call(daily_figures, since))
     elif tag:
-        rows = [(row.date, row.value, *_cells(row)) for row in call(slice_figures, tag, since)]
-        print_table(["date", tag, *_FIGURES], rows, f"No sampled turn has the tag {tag!r}.")
+        print_slices(call(slice_figures, tag, since), tag)
     else:
         print_days(call(daily_figures, since))
 
@@ -50,7 +32,7 @@ def daily(as_json: bool, since: date | None, tag: str | None) -> None:
 @click.option("--all", "notices", is_flag=True, help="Also weekly reports and the ends of incidents.")
 def alerts(as_json: bool, notices: bool) -> None:
     """List alerts and the state of their delivery."""
-    from groundwatch_monitor.project.operations import list_alerts
+    from groundwatch_monitor.alerts.on_call import list_alerts
 
     found = options.caller()(list_alerts, notices)
     if as_json:
@@ -79,7 +61,7 @@ def alerts(as_json: bool, notices: bool) -> None:
 @options.as_json
 def worst(day: date, count: int, as_json: bool) -> None:
     """Show the worst answers of DAY, claim by claim."""
-    from groundwatch_monitor.project.operations import worst_answers
+    from groundwatch_monitor.figures.daily import worst_answers
 
     found = options.caller()(worst_answers, day, count)
     if as_json:
@@ -105,8 +87,8 @@ def worst(day: date, count: int, as_json: bool) -> None:
 @options.since
 def unreadable(as_json: bool, since: date | None) -> None:
     """List messages that could not be read (by default, of the last week)."""
+    from groundwatch_monitor.figures.status import unreadable_messages
     from groundwatch_monitor.model.clock import SystemClock
-    from groundwatch_monitor.project.operations import unreadable_messages
 
     found = options.caller()(unreadable_messages, since or SystemClock().now().date() - timedelta(days=7))
     if as_json:
@@ -119,23 +101,6 @@ def unreadable(as_json: bool, since: date | None) -> None:
         print_table(["day", "position", "problem", "starts with"], rows, "Every message could be read.")
     for reason, count in found.counts.items():
         click.echo(f"{count:,} in all: {reason}", err=True)
-
-
-def print_days(days: Sequence["DayFigures"]) -> None:
-    rows = [(day.date, day.state, day.turns, *_cells(day), day.thumbs_down) for day in days]
-    print_table(
-        ["date", "state", "turns", *_FIGURES, "thumbs_down"],
-        rows,
-        "No turns yet. Try `groundwatch run` or `replay FILE`.",
-    )
-
-
-def _cells(row: "Figures") -> list[object]:
-    interval = f"{two_places(row.p10_low)} to {two_places(row.p10_high)}" if row.scored else "–"
-    return [
-        *(row.sampled, row.scored, two_places(row.p10), interval, two_places(row.mean)),
-        *(row.no_claims, row.no_context, row.failed, row.pending, "YES" if row.breached else "no"),
-    ]
 
 
 COMMANDS = [daily, alerts, worst, unreadable]

@@ -32,8 +32,8 @@ def replay(
     file: Path, sample_rate: float | None, notify: bool, into_service: bool, judge: str | None
 ) -> None:
     """Feed FILE through the pipeline in event time."""
-    from groundwatch.commands.listing import print_days
     from groundwatch.runtime.process import judging_owner
+    from groundwatch.tasks.day_table import print_days
     from groundwatch.tasks.replaying import replay_file, send_alerts
     from groundwatch_monitor.alerts.delivery.slack import slack_notifier
     from groundwatch_monitor.figures.daily import daily_figures
@@ -70,7 +70,7 @@ def rescore(failed: bool, since: date | None, judge: str | None) -> None:
     from groundwatch.runtime.process import judging_owner
     from groundwatch.tasks.replaying import wait_for_judge
     from groundwatch_monitor.ingest.replay import finish_replay
-    from groundwatch_monitor.project.operations import count_failed, requeue_turns
+    from groundwatch_monitor.ingest.rescoring import count_failed, requeue_turns
 
     with judging_owner(options.settings({"judge.kind": judge}), "rescore") as (call, threads):
         count = call(requeue_turns, failed, since)

@@ -6,11 +6,11 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
-from groundwatch.commands.listing import print_days
 from groundwatch.demo import traffic
 from groundwatch.demo.assistant import run_benchmarks
 from groundwatch.runtime.folder import caller_of, reach
 from groundwatch.runtime.process import running
+from groundwatch.tasks.day_table import print_days
 from groundwatch.tasks.replaying import replay_file
 from groundwatch_dashboards.reports import report_html
 from groundwatch_monitor.figures.daily import daily_figures

@@ -21,7 +21,6 @@ from groundwatch_monitor.alerts.delivery.slack import slack_notifier
 from groundwatch_monitor.alerts.detect.closing import close_due_days
 from groundwatch_monitor.alerts.detect.health import check_health
 from groundwatch_monitor.archive.backup import REWIND, positions_to_rewind_to
-from groundwatch_monitor.benchmark.scheduled import run_due_jobs
 from groundwatch_monitor.erasure.forgetting import apply_retention
 from groundwatch_monitor.formats.events.parser import EventReader
 from groundwatch_monitor.ingest.batches import store_batches
@@ -32,6 +31,7 @@ from groundwatch_monitor.model.batch import Chunk
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.project.operations import local_caller
 from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.report.scheduled import run_due_jobs
 from groundwatch_monitor.settings.schema import Settings
 
 log = logging.getLogger(__name__)

@@ -24,7 +24,7 @@ from groundwatch_monitor.labeling.calibration import (
 )
 from groundwatch_monitor.model.clock import SystemClock
 from groundwatch_monitor.model.errors import UsageError
-from groundwatch_monitor.project.operations import shared_budget
+from groundwatch_monitor.project.spending import shared_budget
 from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.text.formatting import two_places
 

@@ -12,6 +12,7 @@ from groundwatch.runtime.folder import caller
 from groundwatch_consumers.kafka.probe import probe_topic
 from groundwatch_dashboards.access import Access
 from groundwatch_monitor.alerts.delivery.slack import slack_notifier
+from groundwatch_monitor.figures.status import judge_backlog
 from groundwatch_monitor.formats.events.parser import EventReader
 from groundwatch_monitor.formats.events.suggest import suggest_mapping
 from groundwatch_monitor.formats.events.turns import NAMES, first_of
@@ -23,7 +24,6 @@ from groundwatch_monitor.model.batch import Chunk
 from groundwatch_monitor.model.clock import SystemClock
 from groundwatch_monitor.model.errors import GroundwatchError
 from groundwatch_monitor.model.turn import Context, Turn, Unreadable
-from groundwatch_monitor.project.operations import judge_backlog
 from groundwatch_monitor.settings.schema import Settings
 
 TURNS_TIMED = 8

@@ -13,13 +13,14 @@ from groundwatch.runtime.threads import Threads
 from groundwatch_consumers.file_source import open_file_source
 from groundwatch_consumers.matching import fetch_rated_turns
 from groundwatch_consumers.source import ingest
+from groundwatch_monitor.figures.status import judge_backlog
 from groundwatch_monitor.formats.events.parser import EventReader
 from groundwatch_monitor.ingest.batches import store_batches
 from groundwatch_monitor.ingest.replay import deliver_alerts, finish_replay, hold_days_open
 from groundwatch_monitor.model.batch import Chunk
 from groundwatch_monitor.model.clock import SystemClock
 from groundwatch_monitor.model.errors import GroundwatchError
-from groundwatch_monitor.project.operations import Caller, judge_backlog
+from groundwatch_monitor.project.operations import Caller
 from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.store.traffic import SLOT_SECONDS
 

@@ -7,7 +7,7 @@ import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
 from groundwatch_dashboards.metrics import METRICS
-from groundwatch_monitor.project.operations import export_parquet
+from groundwatch_monitor.archive.export import export_parquet
 from groundwatch_monitor.settings.schema import KafkaSettings
 from tests.support.timeline import day_of_turns, turn
 

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from groundwatch_dashboards.rendering import Owner, page
 from groundwatch_monitor.alerts import on_call as handling
-from groundwatch_monitor.model.alert import FAITHFULNESS
+from groundwatch_monitor.model.incident import FAITHFULNESS
 
 router = APIRouter(prefix="/incidents")
 WORST_LISTED = 10

@@ -1,9 +1,10 @@
-"""What on-call can do about incidents."""
+"""What on-call can see of alerts, and do about incidents."""
 
 from datetime import timedelta
 
-from groundwatch_monitor.model.alert import Incident, Silence
+from groundwatch_monitor.model.alert import StoredAlert
 from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.model.incident import Incident, Silence
 from groundwatch_monitor.project.project import Monitor
 
 LONGEST_SILENCE = timedelta(days=7)
@@ -46,3 +47,8 @@ def resolve_incident(monitor: Monitor, incident_id: int, asked_by: str) -> None:
             watch.save()
             story.resolve(incident, monitor.clock.now(), f"closed by {asked_by}")
             story.publish()
+
+
+def list_alerts(monitor: Monitor, notices: bool = False) -> list[StoredAlert]:
+    """Every alert, by event time. Notices are weekly reports and the ends of incidents."""
+    return [alert for alert in monitor.store.alerts.all() if notices or not alert.notice]

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel
 
-from groundwatch_monitor.benchmark.metrics import ALL, RETRIEVAL
+from groundwatch_monitor.model.metrics import ALL, RETRIEVAL
 from groundwatch_monitor.model.run import Result, Run, by_slice, headline, means
 from groundwatch_monitor.settings.schema import BenchmarkSettings
 from groundwatch_monitor.statistics.paired import (

@@ -3,8 +3,8 @@
 from pydantic import BaseModel
 
 from groundwatch_monitor.benchmark.comparison import ROUNDING, Change, compare
-from groundwatch_monitor.benchmark.metrics import RETRIEVAL
 from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.model.metrics import RETRIEVAL
 from groundwatch_monitor.model.run import Run
 from groundwatch_monitor.settings.schema import BenchmarkSettings
 

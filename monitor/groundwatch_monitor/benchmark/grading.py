@@ -4,14 +4,8 @@ from pydantic import BaseModel
 
 from groundwatch_monitor.benchmark.citations import cited_claims
 from groundwatch_monitor.benchmark.graders import Case, Grader
-from groundwatch_monitor.benchmark.metrics import (
-    RETRIEVAL,
-    Metrics,
-    average_precision,
-    retrieval_metrics,
-    share,
-    word_f1,
-)
+from groundwatch_monitor.benchmark.metrics import average_precision, retrieval_metrics, share, word_f1
+from groundwatch_monitor.model.metrics import RETRIEVAL, Metrics
 from groundwatch_monitor.model.question import GoldenQuestion
 from groundwatch_monitor.model.score import Score
 from groundwatch_monitor.model.turn import Turn

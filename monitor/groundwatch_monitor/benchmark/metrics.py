@@ -1,4 +1,4 @@
-"""The names of the metrics, and the ones that need no model. Higher is better for all of them."""
+"""The metrics that need no model."""
 
 import math
 import re
@@ -6,34 +6,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-CUTOFFS = (3, 5, 10)
-RETRIEVAL = (
-    "recall@5",
-    "mrr",
-    *(
-        f"{name}@{k}"
-        for name in ("recall", "precision", "hit_rate", "ndcg")
-        for k in CUTOFFS
-        if f"{name}@{k}" != "recall@5"
-    ),
-)
-GENERATION = (
-    "faithfulness",
-    "answer_relevance",
-    "answer_correctness",
-    "answer_similarity",
-    "key_fact_coverage",
-    "context_precision",
-    "context_recall",
-    "context_use",
-    "citation_accuracy",
-    "correct_refusal",
-    "answered_when_answerable",
-)
-#: The most telling first.
-ALL = (RETRIEVAL[0], GENERATION[0], *RETRIEVAL[1:], *GENERATION[1:])
+from groundwatch_monitor.model.metrics import CUTOFFS, RETRIEVAL, Metrics
 
-Metrics = dict[str, float | None]
 # Scripts without spaces count a character as a word.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 

@@ -1,9 +1,7 @@
-"""The scheduled benchmark and report."""
+"""The scheduled benchmark, which alerts when it falls or cannot finish."""
 
 import logging
 import threading
-from collections.abc import Callable
-from datetime import datetime, timedelta
 
 from groundwatch_monitor.alerts.delivery.outbox import raise_alert
 from groundwatch_monitor.benchmark.alerting import review_run
@@ -18,32 +16,11 @@ from groundwatch_monitor.model.errors import GroundwatchError, Stopped
 from groundwatch_monitor.model.run import MOST_UNJUDGED
 from groundwatch_monitor.project.operations import local_caller
 from groundwatch_monitor.project.project import Monitor
-from groundwatch_monitor.report.weekly import report_notice, weekly_report
-from groundwatch_monitor.settings.schedule import is_due
 
 log = logging.getLogger(__name__)
 
 
-def run_due_jobs(monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
-    settings = monitor.settings.benchmark
-    try:
-        _when_due(monitor, "benchmark", settings.schedule, lambda: _benchmark(monitor, judge, stop))
-    except Stopped:
-        return
-    _when_due(monitor, "report", settings.report_schedule, lambda: _report(monitor))
-
-
-def _when_due(monitor: Monitor, name: str, schedule: str, job: Callable[[], None]) -> None:
-    """A job counts as run only once it has ended. However many times were missed, it runs once."""
-    fact, now = f"{name}_ran_at", monitor.clock.now()
-    if last := monitor.store.database.fact(fact):
-        if not is_due(schedule, datetime.fromisoformat(last), now, monitor.settings.timezone):
-            return
-        job()
-    monitor.store.database.set_fact(fact, now.isoformat())
-
-
-def _benchmark(monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
+def run_scheduled_benchmark(monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
     settings = monitor.settings
     if not settings.assistant.is_set:
         return
@@ -89,8 +66,3 @@ def _benchmark(monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
                 lines=lines,
             ),
         )
-
-
-def _report(monitor: Monitor) -> None:
-    report = weekly_report(monitor, monitor.today() - timedelta(days=1))
-    raise_alert(monitor, report_notice(monitor, report))

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from groundwatch_monitor.project.project import Monitor
 from groundwatch_monitor.store.days import Day, Tag
+from groundwatch_monitor.store.turns import JudgedTurn
 
 MOST_FAILED = 0.1
 LEAST_IN_SLICE = 10
@@ -135,6 +136,11 @@ def worst_slices(monitor: Monitor, first: dt.date, last: dt.date) -> list[SliceS
     """Tag values with enough answers, the highest share under the threshold first."""
     rows = monitor.store.days.slices(first, last, monitor.settings.threshold)
     return [SliceShare(**row) for row in rows if row["scored"] >= LEAST_IN_SLICE]
+
+
+def worst_answers(monitor: Monitor, day: dt.date, count: int = 10) -> list[JudgedTurn]:
+    """The lowest-scoring sampled answers of a day."""
+    return monitor.store.turns.worst(day, day, count)
 
 
 def _cached(monitor: Monitor, day: Day) -> DayFigures:

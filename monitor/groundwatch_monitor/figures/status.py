@@ -1,12 +1,13 @@
 """The state of the pipeline, for the dashboard, the probes and Prometheus."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from pydantic import BaseModel
 
 from groundwatch_monitor.figures.daily import daily_figures
 from groundwatch_monitor.project.project import Monitor
 from groundwatch_monitor.statistics.sequential import FALL
+from groundwatch_monitor.store.traffic import Excerpt
 
 SERIOUS_FALL = 0.3
 
@@ -26,6 +27,16 @@ class Pipeline(BaseModel):
     spent_30_days: float
     #: How long the early warning takes, at recent volume, when 30% of answers go bad.
     warning_delay_hours: float | None
+
+
+class Backlog(BaseModel):
+    pending: int
+    outage: str | None
+
+
+class UnreadableMessages(BaseModel):
+    counts: dict[str, int]
+    excerpts: list[Excerpt]
 
 
 def pipeline_status(monitor: Monitor) -> Pipeline:
@@ -58,3 +69,15 @@ def turns_read(monitor: Monitor) -> int:
     return monitor.store.traffic.arrivals_between(
         datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
     )
+
+
+def judge_backlog(monitor: Monitor) -> Backlog:
+    """How many turns wait for the judge, and why if it is down."""
+    return Backlog(pending=monitor.store.turns.backlog(), outage=monitor.activity.judge_outage)
+
+
+def unreadable_messages(monitor: Monitor, since: date) -> UnreadableMessages:
+    """Counts by reason, and the excerpts that were kept."""
+    traffic, calendar = monitor.store.traffic, monitor.calendar
+    counts = traffic.rejects_between(calendar.start_of(since), calendar.end_of(monitor.today()))
+    return UnreadableMessages(counts=counts, excerpts=traffic.excerpts(since))

@@ -10,7 +10,6 @@ Level = Literal["confirmed", "possible", "info"]
 #: "logged" means that Slack is not set up, or that the command was not asked to notify.
 #: "silenced" is held back; it stays so if its incident is over when the silence ends.
 Delivery = Literal["pending", "sent", "logged", "silenced"]
-FAITHFULNESS = "faithfulness"
 
 
 class Alert(BaseModel):
@@ -49,32 +48,3 @@ class StoredAlert(Alert):
     sent_at: datetime | None
     error: str | None
     message_id: str | None
-
-
-class Incident(BaseModel):
-    """One problem, from its first alert to its end. Its times are event times."""
-
-    id: int
-    #: What it is about. Only one incident with a key is open at a time.
-    key: str
-    title: str
-    opened_at: datetime
-    updated_at: datetime
-    resolved_at: datetime | None = None
-    resolves_when: str
-    began_at: datetime | None = None
-    #: The tag and value that best explain it.
-    suspect: tuple[str, str] | None = None
-    reopened: int = 0
-    #: On-call was @-mentioned at some point, and has been for the current fall of the total.
-    ever_paged: bool = False
-    paged: bool = False
-    #: It stays open until a day from this one on closes healthy.
-    awaits_healthy_day: date | None = None
-
-
-class Silence(BaseModel):
-    #: None for every alert.
-    incident: int | None
-    until: datetime
-    asked_by: str

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
-from groundwatch_monitor.benchmark.metrics import ALL, GENERATION, Metrics
+from groundwatch_monitor.model.metrics import ALL, GENERATION, Metrics
 
 #: A metric is not given when the judge failed on more than this share of the questions.
 MOST_UNJUDGED = 0.1

@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from groundwatch_monitor.benchmark.advice import Advice, Readiness, advise, readiness
 from groundwatch_monitor.benchmark.comparison import Change, compare
-from groundwatch_monitor.benchmark.metrics import RETRIEVAL
 from groundwatch_monitor.benchmark.storage import get_run, previous_run
 from groundwatch_monitor.golden.sets import WORKING
+from groundwatch_monitor.model.metrics import RETRIEVAL
 from groundwatch_monitor.model.run import Run, RunSummary
 from groundwatch_monitor.project.project import Monitor
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from groundwatch_monitor.model.alert import Incident, Silence
+from groundwatch_monitor.model.incident import Incident, Silence
 from groundwatch_monitor.store.database import Database
 
 

@@ -6,7 +6,8 @@ import pytrec_eval
 from groundwatch_monitor.benchmark.advice import advise, readiness
 from groundwatch_monitor.benchmark.citations import cited_claims
 from groundwatch_monitor.benchmark.grading import mark_retrieval
-from groundwatch_monitor.benchmark.metrics import CUTOFFS, average_precision, word_f1
+from groundwatch_monitor.benchmark.metrics import average_precision, word_f1
+from groundwatch_monitor.model.metrics import CUTOFFS
 from groundwatch_monitor.model.question import GoldenQuestion
 from groundwatch_monitor.model.score import Claim
 from groundwatch_monitor.model.turn import Context, Turn

@@ -4,10 +4,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from groundwatch_dashboards.reports import report_html, report_markdown
-from groundwatch_monitor.benchmark.scheduled import run_due_jobs
 from groundwatch_monitor.golden.sets import freeze, import_questions
 from groundwatch_monitor.judges.build import build_judge
 from groundwatch_monitor.model.question import GoldenQuestion
+from groundwatch_monitor.report.scheduled import run_due_jobs
 from groundwatch_monitor.report.weekly import weekly_report
 from groundwatch_monitor.settings.schedule import is_due
 from tests.support.loopback import Loopback, Reply

@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from groundwatch_monitor.figures.daily import daily_figures, slice_figures
+from groundwatch_monitor.figures.status import unreadable_messages
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.model.score import Score
-from groundwatch_monitor.project.operations import unreadable_messages
 from groundwatch_monitor.statistics.sampling import point_of
 from tests.support.timeline import day_of_turns, moment, scripted_score, turn
 

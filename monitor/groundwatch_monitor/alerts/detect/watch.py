@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from groundwatch_monitor.alerts.detect import health_messages
 from groundwatch_monitor.alerts.incidents import faithfulness
 from groundwatch_monitor.alerts.incidents.recorder import Story
-from groundwatch_monitor.model.alert import FAITHFULNESS
+from groundwatch_monitor.model.incident import FAITHFULNESS
 from groundwatch_monitor.project.project import Monitor
 from groundwatch_monitor.statistics.sequential import (
     FALL,

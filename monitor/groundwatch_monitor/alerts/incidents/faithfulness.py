@@ -4,7 +4,8 @@ from datetime import date, datetime, timedelta
 
 from groundwatch_monitor.alerts.incidents.diagnosis import Diagnosis, diagnose
 from groundwatch_monitor.alerts.incidents.recorder import Story
-from groundwatch_monitor.model.alert import FAITHFULNESS, Alert, Incident
+from groundwatch_monitor.model.alert import Alert
+from groundwatch_monitor.model.incident import FAITHFULNESS, Incident
 from groundwatch_monitor.project.project import Monitor
 from groundwatch_monitor.store.days import Tag
 

@@ -3,7 +3,8 @@
 from datetime import datetime, timedelta
 
 from groundwatch_monitor.alerts.delivery.outbox import raise_alert
-from groundwatch_monitor.model.alert import FAITHFULNESS, Alert, Incident
+from groundwatch_monitor.model.alert import Alert
+from groundwatch_monitor.model.incident import FAITHFULNESS, Incident
 from groundwatch_monitor.project.project import Monitor
 
 #: A problem that returns this soon reopens its incident.

@@ -2,9 +2,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from groundwatch_monitor.alerts.on_call import list_alerts
 from groundwatch_monitor.figures.daily import daily_figures
 from groundwatch_monitor.model.score import Score
-from groundwatch_monitor.project.operations import list_alerts
 from tests.support.timeline import FALSE, day_of_turns, turn
 
 
