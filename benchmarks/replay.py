@@ -18,8 +18,8 @@ from groundwatch.runtime.folder import caller_of
 from groundwatch.runtime.folder import reach
 from groundwatch.tasks.replaying import read_file
 from groundwatch_monitor.settings.schema import Settings
-with tempfile.TemporaryDirectory() as folder, reach(settings := Settings(data_dir=folder)) as monitor:
-    read_file(settings, caller_of(monitor), threading.Event(), Path(sys.argv[1]))
+with tempfile.TemporaryDirectory() as folder, reach(settings := Settings(data_dir=folder)) as parts:
+    read_file(settings, parts.call, threading.Event(), Path(sys.argv[1]))
 """
 
 

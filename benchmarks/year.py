@@ -68,9 +68,9 @@ def build(folder: Path, answers: int) -> None:
         [traffic.midnight(0).date()],
     )
     timeline.restart(sample_rate=0.01)
-    daily_figures(timeline.monitor)
-    refill_queue(timeline.monitor)
-    weekly_report(timeline.monitor)
+    timeline.call(daily_figures)
+    refill_queue(timeline.project)
+    timeline.call(weekly_report)
     timeline.store.close()
 
 

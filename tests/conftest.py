@@ -82,7 +82,7 @@ def tab(browser):
 def site(timeline):
     """The address of the timeline's pages."""
     timeline.restart(web={"port": 0})
-    with serving(timeline.monitor, "command-token", pages=True) as addresses:
+    with serving(timeline.parts, "command-token", pages=True) as addresses:
         yield addresses.pages
 
 

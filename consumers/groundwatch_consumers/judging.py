@@ -11,7 +11,8 @@ from groundwatch_monitor.judges.judge import Judge, score_turns
 from groundwatch_monitor.model.errors import CapReached, JudgeUnavailable
 from groundwatch_monitor.model.score import Score
 from groundwatch_monitor.model.turn import Turn
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import JudgeStatus
+from groundwatch_monitor.project.project import Project
 
 log = logging.getLogger(__name__)
 LONGEST_PAUSE_SECONDS = 60
@@ -19,8 +20,13 @@ MOST_TRIES = 3
 
 
 class JudgeWorkers:
-    def __init__(self, monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
-        self._monitor = monitor
+    def __init__(
+        self, project: Project, judge: Judge, status: JudgeStatus, stop: threading.Event, *, notify: bool
+    ) -> None:
+        """`notify` says whether on-call is told when the spending cap is reached."""
+        self._project = project
+        self._status = status
+        self._notify = notify
         self._judge = judge
         self._stop = stop
         self._choosing = threading.Lock()
@@ -29,13 +35,16 @@ class JudgeWorkers:
         self._held: dict[str, float] = {}
         self._outages = 0
         self._paused_until = 0.0
+        self._new_work = threading.Event()
+        project.store.turns.when_pending(self._new_work.set)
+        status.record(judge.name)
 
     def loops(self) -> list[Callable[[], None]]:
         return [self._work] * self._judge.concurrency
 
     def _work(self) -> None:
         while turns := self._next_turns():
-            tries = self._monitor.store.turns.tries([turn.id for turn in turns])
+            tries = self._project.store.turns.tries([turn.id for turn in turns])
             # A turn that the judge had when the process died may be why. It goes alone, so the others are cleared.
             batches = [[turn] for turn in turns if tries.get(turn.id)] + [
                 [turn for turn in turns if not tries.get(turn.id)]
@@ -46,12 +55,13 @@ class JudgeWorkers:
             except JudgeUnavailable as outage:
                 self._pause(turns, outage)
                 continue
-            self._outages, self._monitor.activity.judge_outage = 0, None
+            self._outages = 0
+            self._status.record(self._judge.name)
             for turn in turns:
                 self._held[turn.id] = 0
 
     def _judge_batch(self, turns: list[Turn], tries: int) -> None:
-        stored, ids = self._monitor.store.turns, [turn.id for turn in turns]
+        stored, ids = self._project.store.turns, [turn.id for turn in turns]
         if tries >= MOST_TRIES:
             reason = f"set aside: the process ended {tries} times while judging it"
             stored.save_scores(
@@ -67,20 +77,19 @@ class JudgeWorkers:
 
     def _next_turns(self) -> list[Turn]:
         """Waits for work. Empty once stopped."""
-        new_work = self._monitor.activity.new_work
         with self._choosing:
             while not self._stop.wait(max(0, self._paused_until - time.monotonic())):
-                new_work.clear()
+                self._new_work.clear()
                 for turn_id, until in list(self._held.items()):
                     if until < time.monotonic():
                         del self._held[turn_id]
-                today = self._monitor.today()
-                if turns := self._monitor.store.turns.next_pending(
+                today = self._project.today()
+                if turns := self._project.store.turns.next_pending(
                     self._judge.batch_size, list(self._held), today
                 ):
                     self._held |= {turn.id: float("inf") for turn in turns}
                     return turns
-                new_work.wait(0.5)
+                self._new_work.wait(0.5)
         return []
 
     def _pause(self, turns: list[Turn], outage: JudgeUnavailable) -> None:
@@ -92,8 +101,11 @@ class JudgeWorkers:
             self._held[turn.id] = self._paused_until + min(2**self._outages, LONGEST_PAUSE_SECONDS)
         if isinstance(outage, CapReached):
             raise_alert(
-                self._monitor, health_messages.cap_reached(self._monitor), self._monitor.activity.notify
+                self._project.store,
+                self._project.clock,
+                health_messages.cap_reached(self._project),
+                self._notify,
             )
-        if self._monitor.activity.judge_outage != str(outage):
+        if self._status.outage != str(outage):
             log.warning("Turns are waiting for the judge: %s", outage)
-        self._monitor.activity.judge_outage = str(outage)
+        self._status.record(self._judge.name, str(outage))

@@ -11,7 +11,7 @@ from groundwatch_dashboards.api import api_router
 from groundwatch_dashboards.pages import benchmarks, golden, incidents, labeling, overview, probes, sign_in
 from groundwatch_dashboards.rendering import page
 from groundwatch_monitor.model.errors import GroundwatchError
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.parts import Parts
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -21,10 +21,10 @@ HEADERS = {
 }
 
 
-def create_app(monitor: Monitor, command_token: str, serves_pages: bool) -> FastAPI:
+def create_app(parts: Parts, command_token: str, serves_pages: bool) -> FastAPI:
     app = FastAPI(title="groundwatch", docs_url=None, redoc_url=None)
-    app.state.monitor = monitor
-    app.state.access = access = Access(monitor.settings, command_token, serves_pages)
+    app.state.parts = parts
+    app.state.access = access = Access(parts.project.settings, command_token, serves_pages)
 
     @app.middleware("http")
     async def admit(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -43,7 +43,7 @@ def create_app(monitor: Monitor, command_token: str, serves_pages: bool) -> Fast
             return page(request, "problem.html", 400, message=str(error))
         return JSONResponse({"error": str(error), "exit_status": error.exit_status}, 400)
 
-    app.include_router(api_router(monitor))
+    app.include_router(api_router())
     if serves_pages:
         for section in (overview, incidents, probes, labeling, golden, benchmarks, sign_in):
             app.include_router(section.router, include_in_schema=False)

@@ -9,18 +9,23 @@ from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 
 from groundwatch_monitor.figures.daily import DayFigures, daily_figures
-from groundwatch_monitor.figures.status import pipeline_status
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.figures.status import Pipeline
+from groundwatch_monitor.project.project import Project
 
 STATUSES = ("scored", "no_claims", "no_context", "failed", "pending")
 
 
 class Snapshot:
-    def __init__(self, monitor: Monitor) -> None:
-        self.monitor = monitor
-        self.pipeline = pipeline_status(monitor)
-        today = monitor.today()
-        days = {day.date: day for day in daily_figures(monitor, today - timedelta(days=1), today)}
+    def __init__(self, project: Project, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+        self.threshold = project.settings.threshold
+        self.open_incidents = sum(not each.resolved_at for each in project.store.incidents.recent(20))
+        self.lanes = {str(lane): size for lane, size in project.store.queue.lane_sizes().items()}
+        today = project.today()
+        days = {
+            day.date: day
+            for day in daily_figures(project.store, project.settings, today - timedelta(days=1), today)
+        }
         self.days = {
             name: days[day]
             for name, day in (("today", today), ("yesterday", today - timedelta(days=1)))
@@ -28,7 +33,7 @@ class Snapshot:
         }
         self.today = days.get(today) or DayFigures(date=today)
         self.benchmark = next(
-            (run.metrics for run in monitor.store.runs.summaries() if run.sample is None), {}
+            (run.metrics for run in project.store.runs.summaries() if run.sample is None), {}
         )
 
     def by_day(self, figure: str) -> dict[str, float | None]:
@@ -57,9 +62,7 @@ METRICS = [
         "Thumbs-downs on the day's turns",
         lambda now: now.by_day("thumbs_down"),
     ),
-    Definition(
-        "groundwatch_threshold", None, "The alert threshold", lambda now: now.monitor.settings.threshold
-    ),
+    Definition("groundwatch_threshold", None, "The alert threshold", lambda now: now.threshold),
     Definition(
         "groundwatch_sampled_today",
         "status",
@@ -107,13 +110,13 @@ METRICS = [
         "groundwatch_incidents_open",
         None,
         "Open incidents",
-        lambda now: sum(not each.resolved_at for each in now.monitor.store.incidents.recent(20)),
+        lambda now: now.open_incidents,
     ),
     Definition(
         "groundwatch_queue_open",
         "lane",
         "Open labeling items",
-        lambda now: {str(lane): size for lane, size in now.monitor.store.queue.lane_sizes().items()},
+        lambda now: now.lanes,
     ),
     Definition(
         "groundwatch_benchmark", "metric", "The latest whole benchmark run", lambda now: now.benchmark
@@ -121,15 +124,14 @@ METRICS = [
 ]
 
 
-class MonitorCollector(Collector):
-    def __init__(self, monitor: Monitor) -> None:
-        self._monitor = monitor
+class SnapshotCollector(Collector):
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
 
     def collect(self) -> Iterator[Metric]:
-        snapshot = Snapshot(self._monitor)
         for name, label, meaning, read in METRICS:
             kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
-            family, values = kind(name, meaning, labels=[label] if label else []), read(snapshot)
+            family, values = kind(name, meaning, labels=[label] if label else []), read(self._snapshot)
             for key, value in values.items() if isinstance(values, Mapping) else [("", values)]:
                 if value is not None:
                     family.add_metric([key] if label else [], float(value))

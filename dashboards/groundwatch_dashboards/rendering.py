@@ -1,20 +1,10 @@
-"""What every page needs from a request."""
+"""Renders a page for a request."""
 
-from typing import Annotated
-
-from fastapi import Depends, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
+from groundwatch_dashboards.current import parts_of
 from groundwatch_dashboards.templating import templates
-from groundwatch_monitor.project.project import Monitor
-
-
-def _monitor(request: Request) -> Monitor:
-    monitor: Monitor = request.app.state.monitor
-    return monitor
-
-
-Owner = Annotated[Monitor, Depends(_monitor)]
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
@@ -22,7 +12,7 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
 
 
 def render(request: Request, template: str, **values: object) -> str:
-    settings = _monitor(request).settings
+    settings = parts_of(request).project.settings
     return templates.get_template(template).render(
         visitor=request.state.visitor,
         path=request.url.path,

@@ -10,7 +10,7 @@ import uvicorn
 
 from groundwatch_dashboards.app import create_app
 from groundwatch_monitor.model.errors import UsageError
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.parts import Parts
 
 
 class Addresses(NamedTuple):
@@ -19,10 +19,10 @@ class Addresses(NamedTuple):
 
 
 @contextmanager
-def serving(monitor: Monitor, command_token: str, pages: bool) -> Iterator[Addresses]:
+def serving(parts: Parts, command_token: str, pages: bool) -> Iterator[Addresses]:
     """Commands get a loopback port of their own, wherever the pages listen."""
-    app = create_app(monitor, command_token, pages)
-    web = monitor.settings.web
+    app = create_app(parts, command_token, pages)
+    web = parts.project.settings.web
     with ExitStack() as stack:
         sockets = [stack.enter_context(_listen("127.0.0.1", 0))]
         if pages:

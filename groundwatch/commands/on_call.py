@@ -40,12 +40,12 @@ def incidents(as_json: bool) -> None:
 @click.option("--incident", type=int, help="Only this incident, instead of every alert.")
 def silence(duration: str, incident: int | None) -> None:
     """Hold back alerts for DURATION (30m, 2h, 1d). "off" ends the silence."""
-    from groundwatch_monitor.alerts import on_call as handling
+    from groundwatch_monitor.alerts import on_call
 
     if not (match := re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([mhd])", "0m" if duration == "off" else duration)):
         raise UsageError('Write the duration like 30m, 2h or 1d, or "off".')
     length = timedelta(**{_UNITS[match[2]]: float(match[1])})
-    until = options.caller()(handling.silence, length, incident, local_user()).until
+    until = options.caller()(on_call.silence, length, incident, local_user()).until
     print(
         f"Silenced until {until.astimezone(options.settings().timezone):%Y-%m-%d %H:%M %Z}."
         if length

@@ -72,7 +72,7 @@ def rescore(failed: bool, since: date | None, judge: str | None) -> None:
     from groundwatch_monitor.ingest.replay import finish_replay
     from groundwatch_monitor.ingest.rescoring import count_failed, requeue_turns
 
-    with judging_owner(options.settings({"judge.kind": judge}), "rescore") as (call, threads):
+    with judging_owner(options.settings({"judge.kind": judge}), "rescore", notify=False) as (call, threads):
         count = call(requeue_turns, failed, since)
         wait_for_judge(call, threads)
         call(finish_replay, set(), False)

@@ -14,38 +14,40 @@ from groundwatch_monitor.golden.sets import LATEST, freeze, golden_set, import_q
 from groundwatch_monitor.judges.judge import Judge
 from groundwatch_monitor.masking.masker import Masker
 from groundwatch_monitor.model.question import GoldenQuestion
-from groundwatch_monitor.project.operations import local_caller
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import Caller
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.settings.schema import AssistantSettings
 
 LOST = ("billing#invoice", "billing#instalments", "billing#gift-cards")
 
 
 @dataclass
-class _Stopped:
+class _FixedClock:
     moment: datetime
 
     def now(self) -> datetime:
         return self.moment
 
 
-def run_benchmarks(monitor: Monitor, judge: Judge) -> None:
+def run_benchmarks(project: Project, call: Caller, judge: Judge) -> None:
     shop = articles()
-    import_questions(monitor, _golden_questions(shop))
-    freeze(monitor)
+    import_questions(project.store, project.clock, _golden_questions(shop))
+    freeze(project.store, project.clock)
     for days_ago, index in ((7, shop), (0, [article for article in shop if article.id not in LOST])):
-        clock = _Stopped(monitor.calendar.start_of(monitor.today() - timedelta(days=days_ago)))
+        clock = _FixedClock(project.calendar.start_of(project.today() - timedelta(days=days_ago)))
         settings = AssistantSettings(labels={"index": f"{len(index)} articles", "prompt": "v12"})
         assistant = CallableAssistant(settings, partial(_answer, index))
         runner = Runner(
-            local_caller(monitor),
+            call,
             clock,
             settings,
             assistant,
             (judge, EntailmentGrader(judge)),
-            Masker(monitor.settings.privacy),
+            Masker(project.settings.privacy),
         )
-        review_run(monitor, runner.run(golden_set(monitor, LATEST), scheduled=True).run_id, notify=False)
+        review_run(
+            project, runner.run(golden_set(project.store, LATEST), scheduled=True).run_id, notify=False
+        )
 
 
 def _golden_questions(shop: list[Article]) -> list[GoldenQuestion]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from groundwatch.demo import traffic
 from groundwatch.demo.assistant import run_benchmarks
-from groundwatch.runtime.folder import caller_of, reach
+from groundwatch.runtime.folder import reach
 from groundwatch.runtime.process import running
 from groundwatch.tasks.day_table import print_days
 from groundwatch.tasks.replaying import replay_file
@@ -16,7 +16,7 @@ from groundwatch_dashboards.reports import report_html
 from groundwatch_monitor.figures.daily import daily_figures
 from groundwatch_monitor.ingest.replay import claim_folder
 from groundwatch_monitor.model.errors import UsageError
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.parts import Parts
 from groundwatch_monitor.report.weekly import weekly_report
 from groundwatch_monitor.settings.schema import JudgeSettings, Settings
 from groundwatch_monitor.store.store import FILE_NAME
@@ -30,33 +30,33 @@ def run_demo(own: Settings, serve: bool) -> None:
         data_dir=own.data_dir / "demo", web=own.web, judge=JudgeSettings(local=own.judge.local)
     )
     _clear_last_demo(settings)
-    with reach(settings) as monitor:
-        assert isinstance(monitor, Monitor)
-        claim_folder(monitor, "demo")
-        monitor.activity.notify = False
+    with reach(settings) as parts:
+        assert isinstance(parts, Parts)
+        project, call = parts.project, parts.call
+        claim_folder(project, "demo")
         with (
-            running(monitor, "demo", pages=serve) as (threads, judge, address),
+            running(parts, "demo", pages=serve, notify=False) as (threads, judge, address),
             tempfile.TemporaryDirectory() as scratch,
         ):
             logging.getLogger("groundwatch_monitor.alerts").setLevel(logging.ERROR)  # they are printed below
             log.info(
                 "Sampling 1% of two weeks of a bicycle shop's assistant, and judging it on this machine."
             )
-            start = monitor.calendar.start_of(monitor.today() - timedelta(days=traffic.DAYS))
+            start = project.calendar.start_of(project.today() - timedelta(days=traffic.DAYS))
             file = Path(scratch, "traffic.jsonl")
             with file.open("w") as lines:
                 lines.writelines(
-                    json.dumps(event) + "\n" for event in traffic.events(start, monitor.clock.now())
+                    json.dumps(event) + "\n" for event in traffic.events(start, project.clock.now())
                 )
-            replay_file(settings, caller_of(monitor), threads, file, notify=False)
+            replay_file(settings, call, threads, file, notify=False)
             log.info("Benchmarking it on its golden questions, a week apart.")
-            run_benchmarks(monitor, judge)
-            print_days(daily_figures(monitor))
+            run_benchmarks(project, call, judge)
+            print_days(daily_figures(project.store, project.settings))
             print("\nOn-call would have heard:")
-            for alert in monitor.store.alerts.all():
+            for alert in project.store.alerts.all():
                 print(f"\n{alert.at:%Y-%m-%d %H:%M}  {alert.title}", *alert.lines, sep="\n    ", flush=True)
             report = settings.data_dir / "report.html"
-            report.write_text(report_html(weekly_report(monitor)), encoding="utf-8")
+            report.write_text(report_html(call(weekly_report)), encoding="utf-8")
             print(f"\nThe product owner's weekly report: {report}", flush=True)
             log.info("\nTo try other commands on this data, set GROUNDWATCH_DATA_DIR=%s", settings.data_dir)
             if serve:
@@ -70,11 +70,12 @@ def _clear_last_demo(settings: Settings) -> None:
     if not file.exists():
         return
     with reach(settings) as owner:
-        if not isinstance(owner, Monitor):
+        if not isinstance(owner, Parts):
             raise UsageError(
                 f"`groundwatch {owner.command}` already runs on {settings.data_dir}. Stop it first."
             )
-        if owner.store.database.fact("role") != "demo" and owner.store.days.between():
+        store = owner.project.store
+        if store.database.fact("role") != "demo" and store.days.between():
             raise UsageError(f"{settings.data_dir} holds data that is not the demo's. Move it first.")
-        owner.store.close()
+        owner.close()
         file.unlink()

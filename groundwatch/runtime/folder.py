@@ -1,12 +1,12 @@
 """Reaches the data folder: as its owner when it is free, otherwise through the process that owns it."""
 
-import inspect
 import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Concatenate
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -14,16 +14,17 @@ from pydantic_core import to_json
 
 from groundwatch_monitor.model.clock import SystemClock
 from groundwatch_monitor.model.errors import GroundwatchError, UsageError
-from groundwatch_monitor.project.operations import Caller, P, R, local_caller
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import ReadProgress
+from groundwatch_monitor.project.operations import Caller, Operation
+from groundwatch_monitor.project.parts import Parts
 from groundwatch_monitor.settings.schema import Settings
 
 log = logging.getLogger(__name__)
-ADVERT = "owner.json"
+ADDRESS_FILE = "owner.json"
 
 
-class Advert(BaseModel):
-    """How to reach a long-running owner. Only who can read the private data folder gets the token."""
+class OwnerAddress(BaseModel):
+    """How to reach a long-running owner. The token is as private as the data folder that holds it."""
 
     url: str
     token: str
@@ -36,20 +37,20 @@ class OwnerGone(GroundwatchError):
 
 @contextmanager
 def reach(
-    settings: Settings, accept: Callable[[Advert], bool] = lambda _: True
-) -> Iterator[Monitor | Advert]:
+    settings: Settings, accept: Callable[[OwnerAddress], bool] = lambda _: True
+) -> Iterator[Parts | OwnerAddress]:
     """Owns the folder, or finds an owner that `accept` takes. Waits while neither is possible."""
-    with locked(settings.data_dir, accept) as advert:
-        if advert:
-            yield advert
+    with locked(settings.data_dir, accept) as address:
+        if address:
+            yield address
             return
-        monitor = Monitor(settings, SystemClock())
-        with closing(monitor.store):
-            yield monitor
+        clock = SystemClock()
+        with closing(Parts(settings, clock, ReadProgress(clock))) as parts:
+            yield parts
 
 
 @contextmanager
-def locked(folder: Path, accept: Callable[[Advert], bool]) -> Iterator[Advert | None]:
+def locked(folder: Path, accept: Callable[[OwnerAddress], bool]) -> Iterator[OwnerAddress | None]:
     """None while this process holds the folder's lock."""
     lock = FileLock(folder / "owner.lock", thread_local=False)
     started, told = time.monotonic(), False
@@ -57,10 +58,10 @@ def locked(folder: Path, accept: Callable[[Advert], bool]) -> Iterator[Advert | 
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock.acquire(timeout=0)
-            advert = None
+            address = None
             break
         except Timeout:
-            if (advert := _read_advert(folder)) and accept(advert):
+            if (address := _read_address(folder)) and accept(address):
                 break
         except OSError as error:
             raise UsageError(
@@ -69,67 +70,63 @@ def locked(folder: Path, accept: Callable[[Advert], bool]) -> Iterator[Advert | 
         if not told and (told := time.monotonic() - started > 3):
             log.info("Waiting for another groundwatch command to finish with %s.", folder)
         time.sleep(0.05)
-    if advert:
-        yield advert
+    if address:
+        yield address
         return
     try:
-        (folder / ADVERT).unlink(missing_ok=True)  # left by an owner that was killed
+        (folder / ADDRESS_FILE).unlink(missing_ok=True)  # left by an owner that was killed
         yield None
     finally:
         lock.release()
 
 
 @contextmanager
-def advertising(folder: Path, advert: Advert) -> Iterator[None]:
-    file = folder / ADVERT
+def publishing_address(folder: Path, address: OwnerAddress) -> Iterator[None]:
+    file = folder / ADDRESS_FILE
     file.touch(mode=0o600)
-    file.write_text(advert.model_dump_json())
+    file.write_text(address.model_dump_json())
     try:
         yield
     finally:
         file.unlink(missing_ok=True)
 
 
-def caller_of(owner: Monitor | Advert) -> Caller:
-    if isinstance(owner, Monitor):
-        return local_caller(owner)
-
-    def call(operation: Callable[Concatenate[Monitor, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        signature = inspect.signature(operation)
-        _, *arguments = signature.bind(None, *args, **kwargs).arguments.items()
-        result: R = TypeAdapter(signature.return_annotation).validate_json(
-            _post(owner, operation.__name__, to_json(dict(arguments)))
-        )
-        return result
-
-    return call
+def caller_of(owner: Parts | OwnerAddress) -> Caller:
+    return Caller(partial(_send, owner))
 
 
 def caller(settings: Settings) -> Caller:
     """Holds the folder only for the length of each call."""
 
-    def call(operation: Callable[Concatenate[Monitor, P], R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def send(operation: Operation, arguments: dict[str, Any]) -> Any:
         deadline = time.monotonic() + 30
         while True:
             try:
                 with reach(settings) as owner:
-                    return caller_of(owner)(operation, *args, **kwargs)
+                    return _send(owner, operation, arguments)
             except OwnerGone:  # it is starting or stopping
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.2)
 
-    return call
+    return Caller(send)
 
 
-def _read_advert(folder: Path) -> Advert | None:
+def _send(owner: Parts | OwnerAddress, operation: Operation, arguments: dict[str, Any]) -> Any:
+    if isinstance(owner, Parts):
+        return owner.run(operation, arguments)
+    result = _post(owner, operation.name, to_json(arguments))
+    return TypeAdapter(operation.signature.return_annotation).validate_json(result)
+
+
+def _read_address(folder: Path) -> OwnerAddress | None:
     try:
-        return Advert.model_validate_json((folder / ADVERT).read_bytes())
+        return OwnerAddress.model_validate_json((folder / ADDRESS_FILE).read_bytes())
     except (FileNotFoundError, ValidationError):
         return None
 
 
-def _post(owner: Advert, name: str, body: bytes) -> bytes:
+def _post(owner: OwnerAddress, name: str, body: bytes) -> bytes:
     import httpx2
 
     headers = {"Authorization": f"Bearer {owner.token}", "Content-Type": "application/json"}

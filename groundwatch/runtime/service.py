@@ -16,9 +16,9 @@ from groundwatch_consumers.scale_out.results import read_results
 from groundwatch_consumers.scale_out.shared_spend import SharedSpend
 from groundwatch_consumers.source import ingest
 from groundwatch_monitor.alerts.delivery.heartbeat import send_heartbeat
-from groundwatch_monitor.alerts.delivery.outbox import deliver
+from groundwatch_monitor.alerts.delivery.outbox import AlertSender
 from groundwatch_monitor.alerts.delivery.slack import slack_notifier
-from groundwatch_monitor.alerts.detect.closing import close_due_days
+from groundwatch_monitor.alerts.detect.closing import DayCloser
 from groundwatch_monitor.alerts.detect.health import check_health
 from groundwatch_monitor.archive.backup import REWIND, positions_to_rewind_to
 from groundwatch_monitor.erasure.forgetting import apply_retention
@@ -29,8 +29,9 @@ from groundwatch_monitor.labeling.feedback import prune_index
 from groundwatch_monitor.labeling.selection import refill_queue
 from groundwatch_monitor.model.batch import Chunk
 from groundwatch_monitor.model.errors import UsageError
-from groundwatch_monitor.project.operations import local_caller
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import Arrivals, JudgeStatus, ReadProgress
+from groundwatch_monitor.project.parts import Parts
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.report.scheduled import run_due_jobs
 from groundwatch_monitor.settings.schema import Settings
 
@@ -41,30 +42,31 @@ def run_service(settings: Settings) -> None:
     notifier, kafka, reader = slack_notifier(settings), settings.kafka, EventReader(settings)
     kafka.require_topic()
     with ExitStack() as stack:
-        monitor = stack.enter_context(
-            reach(settings, accept=lambda advert: advert.command in ("run", "demo"))
+        parts = stack.enter_context(
+            reach(settings, accept=lambda address: address.command in ("run", "demo"))
         )
-        if not isinstance(monitor, Monitor):
-            raise UsageError(f"`groundwatch {monitor.command}` already runs on {settings.data_dir}.")
-        claim_folder(monitor, "service")
-        source = stack.enter_context(closing(_open_source(monitor, stack)))
+        if not isinstance(parts, Parts):
+            raise UsageError(f"`groundwatch {parts.command}` already runs on {settings.data_dir}.")
+        project, progress, arrivals = parts.project, parts.get(ReadProgress), parts.get(Arrivals)
+        claim_folder(project, "service")
+        source = stack.enter_context(closing(_open_source(project, progress, stack)))
         jobs: list[Job] = []
         if kafka.results_topic and settings.judge.kind != "local":
-            spend = stack.enter_context(closing(SharedSpend(settings, monitor.clock)))
-            spend.exchange_with(monitor.store.spend)
-            jobs.append((partial(spend.exchange_with, monitor.store.spend), 0.5))
-        threads, judge, address = stack.enter_context(running(monitor, "run", pages=True))
+            spend = stack.enter_context(closing(SharedSpend(settings, project.clock)))
+            spend.exchange_with(project.store.spend)
+            jobs.append((partial(spend.exchange_with, project.store.spend), 0.5))
+        threads, judge, address = stack.enter_context(running(parts, "run", pages=True, notify=True))
         jobs += [
-            (partial(close_due_days, monitor), 2),
-            (partial(deliver, monitor, notifier), 1),
-            (partial(check_health, monitor), 5),
-            (partial(send_heartbeat, monitor), 60),
-            (partial(fetch_rated_turns, local_caller(monitor), source, reader), 1),
-            (partial(refill_queue, monitor), 5),
-            (partial(run_due_jobs, monitor, judge, threads.stop), 5),
-            (monitor.store.database.trim_cache, 10),
-            (partial(prune_index, monitor), 3600),
-            (partial(apply_retention, monitor), 3600),
+            (parts.get(DayCloser).close_due_days, 2),
+            (partial(parts.get(AlertSender).deliver, notifier), 1),
+            (partial(check_health, project, progress, arrivals, parts.get(JudgeStatus)), 5),
+            (partial(send_heartbeat, project.store, settings, progress), 60),
+            (partial(fetch_rated_turns, parts.call, source, reader), 1),
+            (partial(refill_queue, project), 5),
+            (partial(run_due_jobs, project, parts.call, judge, threads.stop), 5),
+            (project.store.database.trim_cache, 10),
+            (partial(prune_index, project), 3600),
+            (partial(apply_retention, project), 3600),
         ]
         stack.enter_context(scheduled(threads, jobs))
         threads.stop_on_signals()
@@ -79,16 +81,26 @@ def run_service(settings: Settings) -> None:
 
         def store(chunks: Iterable[Chunk]) -> None:
             if kafka.results_topic:
-                store_batches(monitor, [batch for chunk in chunks for batch in read_results(chunk)])
+                store_batches(
+                    project.store,
+                    project.clock,
+                    arrivals,
+                    [batch for chunk in chunks for batch in read_results(chunk)],
+                )
             else:
-                store_batches(monitor, [reader.sample(chunk, monitor.clock.now()) for chunk in chunks])
+                store_batches(
+                    project.store,
+                    project.clock,
+                    arrivals,
+                    [reader.sample(chunk, project.clock.now()) for chunk in chunks],
+                )
 
         ingest(source, store, threads.stop)
     log.info("Stopped.")
 
 
-def _open_source(monitor: Monitor, stack: ExitStack) -> KafkaSource:
-    kafka, clock, rewind_to = monitor.settings.kafka, monitor.clock, positions_to_rewind_to(monitor)
+def _open_source(project: Project, progress: ReadProgress, stack: ExitStack) -> KafkaSource:
+    kafka, clock, rewind_to = project.settings.kafka, project.clock, positions_to_rewind_to(project.store)
     if kafka.results_topic:
         ensure_topic(kafka, kafka.results_topic)
         workers = Progress(
@@ -99,11 +111,11 @@ def _open_source(monitor: Monitor, stack: ExitStack) -> KafkaSource:
             own,
             [kafka.results_topic],
             clock,
-            RelayedProgress(workers, clock, monitor.note_progress),
+            RelayedProgress(workers, clock, progress.record),
             rewind_to,
         )
     else:
-        source = KafkaSource(kafka, kafka.topics, clock, monitor.note_progress, rewind_to)
+        source = KafkaSource(kafka, kafka.topics, clock, progress.record, rewind_to)
     if rewind_to:
-        monitor.store.database.set_fact(REWIND, "done")
+        project.store.database.set_fact(REWIND, "done")
     return source

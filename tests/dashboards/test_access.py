@@ -9,7 +9,7 @@ TOKEN = "a-token-of-enough-length"
 
 def client(timeline, peer="127.0.0.1", url="http://127.0.0.1:8787", **settings):
     timeline.restart(**settings)
-    return TestClient(create_app(timeline.monitor, "command-token", serves_pages=True), url, client=(peer, 1))
+    return TestClient(create_app(timeline.parts, "command-token", serves_pages=True), url, client=(peer, 1))
 
 
 @pytest.mark.parametrize("web", [{"host": "0.0.0.0"}, {"host": "0.0.0.0", "user_header": "X-User"}])

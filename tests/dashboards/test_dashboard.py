@@ -32,7 +32,7 @@ def test_an_alerts_link_lands_on_its_evidence_and_can_silence_it_on_a_phone(time
     tab.goto(site + alert.path)
     tab.get_by_text("Resolve now").click()
     expect(tab.locator("h1")).to_contain_text("resolved")
-    assert list_incidents(timeline.monitor)[0].resolved_at
+    assert timeline.call(list_incidents)[0].resolved_at
 
 
 def test_the_demo_catches_blames_and_resolves_its_bad_release(program, tab):

@@ -53,7 +53,7 @@ def test_choosing_a_claim_highlights_its_quote_and_verdicts_can_be_corrected(tim
     for key in "jvd":
         tab.keyboard.press(key)
     expect(tab.get_by_text("Dismissed.")).to_be_visible()
-    assert list_labels(timeline.monitor)[0].verdicts[:3] == ["supported", "supported", "not_found"]
+    assert timeline.call(list_labels)[0].verdicts[:3] == ["supported", "supported", "not_found"]
 
 
 def test_what_was_typed_survives_a_failed_save_a_reload_and_undo(timeline, site, tab):
@@ -73,16 +73,16 @@ def test_what_was_typed_survives_a_failed_save_a_reload_and_undo(timeline, site,
     expect(reference).to_have_value("Yes, please pack it.")
     tab.keyboard.press("p")
     expect(tab.get_by_text("Promoted.")).to_be_visible()
-    assert golden_set(timeline.monitor, "working").questions[0].relevant_ids == ["returns#packing"]
+    assert timeline.call(golden_set, "working").questions[0].relevant_ids == ["returns#packing"]
     tab.keyboard.press("u")
     expect(reference).to_have_value("Yes, please pack it.")
-    assert golden_set(timeline.monitor, "working").questions == []
+    assert timeline.call(golden_set, "working").questions == []
 
 
 def test_a_blind_item_gives_nothing_away(timeline, site, tab):
     timeline.feed([turn(supported=2, rating="down", comment="Dreadful")])
     timeline.judge()
-    refill_queue(timeline.monitor)
+    refill_queue(timeline.project)
     tab.goto(f"{site}/queue")
     assert not any(word in tab.content() for word in ("Dreadful", "not_found", "<mark", "humbs-down", "0.20"))
     tab.keyboard.press("n")

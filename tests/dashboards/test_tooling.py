@@ -4,11 +4,12 @@ from pathlib import Path
 
 import duckdb
 import httpx2
+from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
+from groundwatch_dashboards.app import create_app
 from groundwatch_dashboards.metrics import METRICS
 from groundwatch_monitor.archive.export import export_parquet
-from groundwatch_monitor.settings.schema import KafkaSettings
 from tests.support.timeline import day_of_turns, turn
 
 ROOT = Path(__file__).parents[2]
@@ -38,13 +39,12 @@ def test_every_metric_that_grafana_names_is_served_and_documented(timeline, site
     assert [name for name in served if f"`{name}`" not in manual] == []
 
 
-def test_probes(timeline, site):
-    timeline.monitor.settings = timeline.monitor.settings.model_copy(
-        update={"kafka": KafkaSettings(topic="turns")}
-    )
-    assert [httpx2.get(site + path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
-    timeline.monitor.note_progress(None, 5)
-    assert httpx2.get(f"{site}/readyz").status_code == 200
+def test_probes(timeline):
+    timeline.restart(kafka={"topic": "turns"})
+    browser = TestClient(create_app(timeline.parts, "command-token", serves_pages=True))
+    assert [browser.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
+    timeline.progress.record(None, 5)
+    assert browser.get("/readyz").status_code == 200
 
 
 def test_the_api_describes_itself(timeline, site):
@@ -59,7 +59,7 @@ def test_parquet_export(timeline, tmp_path):
     timeline.feed([turn(supported=4, rating="down", tags={"topic": "returns"})])
     timeline.judge()
     (folder := tmp_path / "it's out").mkdir()
-    assert len(export_parquet(timeline.monitor, folder, None)) == 5
+    assert len(timeline.call(export_parquet, folder, None)) == 5
 
     def read(columns, name):
         return duckdb.execute(

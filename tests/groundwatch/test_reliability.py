@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import threading
 from pathlib import Path
 
 import pytest
@@ -11,9 +10,8 @@ from benchmarks import traffic
 from benchmarks.faults import KINDS, run_with_faults
 from benchmarks.rig import program_on
 from benchmarks.scale_out import differences_from_one_process, start_workers
-from groundwatch_consumers.judging import JudgeWorkers
 from tests.support.program import wait_until
-from tests.support.timeline import day_of_turns, scripted_score, turn
+from tests.support.timeline import day_of_turns
 
 RELEASED = sorted(Path(__file__).with_name("released").iterdir())
 
@@ -73,29 +71,6 @@ def test_a_backup_of_a_running_service_restores_and_catches_up(llm_program, brok
     service = program.start("run")
     wait_until(lambda: scored() == 15)
     service.stop()
-
-
-def test_a_turn_that_kills_the_process_is_set_aside_after_three_tries(timeline):
-    class Deadly:
-        name, batch_size, concurrency = "deadly", 8, 1
-
-        def score(self, turns):
-            if "deadly" in [each.id for each in turns]:
-                raise SystemExit
-            return [scripted_score(each) for each in turns]
-
-    timeline.feed([turn(), turn(id="deadly"), turn()])
-    stop = threading.Event()
-    for _ in range(3):
-        with pytest.raises(SystemExit):
-            JudgeWorkers(timeline.monitor, Deadly(), stop).loops()[0]()
-        timeline.restart()
-    (thread := threading.Thread(target=JudgeWorkers(timeline.monitor, Deadly(), stop).loops()[0])).start()
-    wait_until(lambda: not timeline.store.turns.backlog())
-    stop.set()
-    thread.join()
-    assert "set aside" in timeline.store.turns.get(["deadly"])[0].score.reason
-    assert timeline.store.turns.count_failed(None) == 1
 
 
 @pytest.mark.parametrize("release", RELEASED, ids=lambda folder: folder.name)

@@ -16,7 +16,6 @@ from groundwatch_monitor.labeling.desk import Desk
 from groundwatch_monitor.labeling.selection import refill_queue
 from groundwatch_monitor.masking.masker import Masker
 from groundwatch_monitor.model.label import Decision
-from groundwatch_monitor.project.operations import local_caller
 from groundwatch_monitor.store.database import MIGRATIONS
 from tests.support.program import Program
 from tests.support.timeline import TRUE, Timeline, day_of_turns, rating, turn
@@ -35,27 +34,27 @@ LISTINGS = [
 
 
 def fill(timeline):
-    monitor = timeline.monitor
+    project = timeline.project
     timeline.feed(
         [*day_of_turns("2026-03-02", 15, 15, tags={"topic": "returns"}), bad := turn(question="Is it free?")]
     )
     timeline.feed([rating(bad, comment="Wrong"), rating({"id": "absent"}), b"junk"])
     timeline.judge()
     timeline.match_feedback()
-    desk = Desk(monitor, "first", "first", "thumbs_down")
+    desk = Desk(project, "first", "first", "thumbs_down")
     desk.decide(Decision(turn_id=desk.resume().turn_id, action="promote", relevant_ids=["returns#opened"]))
-    sets.freeze(monitor)
+    sets.freeze(project.store, project.clock)
     timeline.at("2026-03-10T01:00")
-    refill_queue(monitor)
-    settings = monitor.settings
+    refill_queue(project)
+    settings = project.settings
     assistant = CallableAssistant(
         settings.assistant, lambda _: (TRUE, [{"id": "returns#opened", "text": TRUE}])
     )
-    Runner(
-        local_caller(monitor), timeline.clock, settings.assistant, assistant, None, Masker(settings.privacy)
-    ).run(sets.golden_set(monitor, "v1"))
+    Runner(timeline.call, timeline.clock, settings.assistant, assistant, None, Masker(settings.privacy)).run(
+        sets.golden_set(project.store, "v1")
+    )
     timeline.feed([turn("2026-03-10T00:30")])
-    forget(monitor, ["erased"], [])
+    forget(project.store, project.settings, ["erased"], [])
 
 
 if __name__ == "__main__":

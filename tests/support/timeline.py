@@ -1,18 +1,19 @@
-"""A monitor on a hand-driven clock: events go in, and notifications come out."""
+"""A project on a hand-driven clock: events go in, and notifications come out."""
 
 import json
 from datetime import datetime, timedelta
 from itertools import count
 
-from groundwatch.runtime.folder import caller_of
 from groundwatch_consumers.matching import fetch_rated_turns
-from groundwatch_monitor.alerts.delivery.outbox import deliver
-from groundwatch_monitor.alerts.detect.closing import close_due_days
+from groundwatch_monitor.alerts.delivery.outbox import AlertSender
+from groundwatch_monitor.alerts.detect.closing import DayCloser
+from groundwatch_monitor.alerts.detect.health import check_health
 from groundwatch_monitor.formats.events.parser import EventReader
 from groundwatch_monitor.ingest.batches import store_batches
 from groundwatch_monitor.model.batch import Chunk
 from groundwatch_monitor.model.score import Claim, Score
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import Arrivals, JudgeStatus, ReadProgress
+from groundwatch_monitor.project.parts import Parts
 from groundwatch_monitor.settings.schema import Settings
 
 TRUE, FALSE = "Opened items can be returned within 30 days.", "Returns earn a voucher."
@@ -74,19 +75,22 @@ class Timeline:
     def __init__(self, folder, **settings):
         self.clock = ManualClock(moment("2026-03-02T00:00"))
         self._settings = {"data_dir": folder, "sample_rate": 1} | settings
-        self.monitor = Monitor(Settings(**self._settings), self.clock)
+        self._open()
         self.log = []
         self.sent = []
         self.threads = []
+        self.jobs = [self.close_due_days]
 
-    @property
-    def store(self):
-        return self.monitor.store
+    def _open(self):
+        self.progress = ReadProgress(self.clock)
+        self.parts = Parts(Settings(**self._settings), self.clock, self.progress)
+        self.project, self.call = self.parts.project, self.parts.call
+        self.store, self.settings = self.project.store, self.project.settings
 
     def restart(self, **settings):
         self.store.close()
         self._settings |= settings
-        self.monitor = Monitor(Settings(**self._settings), self.clock)
+        self._open()
 
     def feed(self, events):
         start = len(self.log)
@@ -97,21 +101,19 @@ class Timeline:
 
     def redeliver(self, start, stop):
         chunk = Chunk("turns:0", start, stop, self.log[start:stop])
-        return store_batches(
-            self.monitor, [EventReader(self.monitor.settings).sample(chunk, self.clock.now())]
-        )
+        return self.call(store_batches, [EventReader(self.settings).sample(chunk, self.clock.now())])
 
     def holds(self, stream):
         return True
 
     def match_feedback(self):
-        fetch_rated_turns(caller_of(self.monitor), self, EventReader(self.monitor.settings))
+        fetch_rated_turns(self.call, self, EventReader(self.settings))
 
     def fetch(self, stream, positions):
         return [self.log[position] for position in positions if self.log[position]]
 
     def judge(self, most=10**6, score=scripted_score):
-        if turns := self.store.turns.next_pending(most, [], self.monitor.today()):
+        if turns := self.store.turns.next_pending(most, [], self.project.today()):
             self.store.turns.save_scores([score(each) for each in turns])
         return turns
 
@@ -119,14 +121,21 @@ class Timeline:
         """Moves the clock, runs the scheduled jobs, and returns what they sent."""
         self.clock.moment = moment(when) if isinstance(when, str) else when
         if caught_up:
-            self.monitor.note_progress(self.clock.now(), 0)
+            self.progress.record(self.clock.now(), 0)
         already = len(self.sent)
         for job in self.jobs:
-            job(self.monitor)
-        deliver(self.monitor, self)
+            job()
+        self.deliver(self)
         return self.sent[already:]
 
-    jobs = (close_due_days,)
+    def close_due_days(self):
+        self.parts.get(DayCloser).close_due_days()
+
+    def check_health(self):
+        check_health(self.project, self.progress, self.parts.get(Arrivals), self.parts.get(JudgeStatus))
+
+    def deliver(self, notifier):
+        return self.parts.get(AlertSender).deliver(notifier)
 
     def send(self, alert, thread=None):
         self.sent.append(alert)

@@ -6,8 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from groundwatch_dashboards.rendering import Owner, page
-from groundwatch_monitor.alerts import on_call as handling
+from groundwatch_dashboards.current import (
+    CurrentClock,
+    CurrentProject,
+    CurrentStore,
+)
+from groundwatch_dashboards.rendering import page
+from groundwatch_monitor.alerts import on_call
 from groundwatch_monitor.model.incident import FAITHFULNESS
 
 router = APIRouter(prefix="/incidents")
@@ -16,27 +21,27 @@ EVIDENCE_SPAN = timedelta(days=7)
 
 
 @router.get("")
-def all_incidents(request: Request, monitor: Owner) -> Response:
-    now = monitor.clock.now()
+def all_incidents(request: Request, store: CurrentStore, clock: CurrentClock) -> Response:
+    now = clock.now()
     others = [
         alert
-        for alert in monitor.store.alerts.between(now - timedelta(days=30), now + timedelta(days=1))
+        for alert in store.alerts.between(now - timedelta(days=30), now + timedelta(days=1))
         if not alert.incident
     ]
-    silences = monitor.store.incidents.silences(now)
+    silences = store.incidents.silences(now)
     return page(
         request,
         "incidents.html",
-        incidents=handling.list_incidents(monitor),
+        incidents=on_call.list_incidents(store),
         silences=silences,
         alerts=others[::-1],
     )
 
 
 @router.get("/{incident_id}")
-def one_incident(request: Request, monitor: Owner, incident_id: int) -> Response:
-    store, now = monitor.store, monitor.clock.now()
-    incident = handling.get_incident(monitor, incident_id)
+def one_incident(request: Request, store: CurrentStore, clock: CurrentClock, incident_id: int) -> Response:
+    now = clock.now()
+    incident = on_call.get_incident(store, incident_id)
     stop = incident.resolved_at or max(now, incident.updated_at) + timedelta(seconds=1)
     start = max(
         incident.began_at or incident.opened_at - timedelta(days=1),
@@ -57,15 +62,16 @@ def one_incident(request: Request, monitor: Owner, incident_id: int) -> Response
 @router.post("/silence")
 def silence(
     request: Request,
-    monitor: Owner,
+    store: CurrentStore,
+    clock: CurrentClock,
     hours: Annotated[float, Form(ge=0, le=168)],
     incident: Annotated[int | None, Form()] = None,
 ) -> Response:
-    handling.silence(monitor, timedelta(hours=hours), incident, request.state.visitor.name)
+    on_call.silence(store, clock, timedelta(hours=hours), incident, request.state.visitor.name)
     return RedirectResponse(f"/incidents/{incident}" if incident else "/incidents", 303)
 
 
 @router.post("/{incident_id}/resolve")
-def resolve(request: Request, monitor: Owner, incident_id: int) -> Response:
-    handling.resolve_incident(monitor, incident_id, request.state.visitor.name)
+def resolve(request: Request, project: CurrentProject, incident_id: int) -> Response:
+    on_call.resolve_incident(project, incident_id, request.state.visitor.name)
     return RedirectResponse(f"/incidents/{incident_id}", 303)

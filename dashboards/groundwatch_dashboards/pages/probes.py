@@ -6,28 +6,37 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from groundwatch_dashboards.metrics import MonitorCollector
-from groundwatch_dashboards.rendering import Owner
+from groundwatch_dashboards.current import (
+    CurrentClock,
+    CurrentJudge,
+    CurrentProgress,
+    CurrentProject,
+    CurrentSettings,
+    CurrentStore,
+)
+from groundwatch_dashboards.metrics import Snapshot, SnapshotCollector
+from groundwatch_monitor.figures.status import pipeline_status
 
 router = APIRouter()
 KAFKA_SILENCE = timedelta(minutes=1)
 
 
 @router.get("/healthz")
-def alive(monitor: Owner) -> Response:
-    monitor.store.turns.backlog()  # fails if the store does
+def alive(store: CurrentStore) -> Response:
+    store.turns.backlog()  # fails if the store does
     return PlainTextResponse("ok")
 
 
 @router.get("/readyz")
-def ready(monitor: Owner) -> Response:
+def ready(settings: CurrentSettings, clock: CurrentClock, progress: CurrentProgress) -> Response:
     """Not tied to the judge: an outage of the judge is when on-call needs the dashboard."""
-    heard_at = monitor.activity.kafka_answered_at
-    if monitor.settings.kafka.topic and (not heard_at or monitor.clock.now() - heard_at > KAFKA_SILENCE):
+    heard_at = progress.answered_at
+    if settings.kafka.topic and (not heard_at or clock.now() - heard_at > KAFKA_SILENCE):
         return PlainTextResponse("Kafka has not answered in the last minute", 503)
     return PlainTextResponse("ok")
 
 
 @router.get("/metrics")
-def metrics(monitor: Owner) -> Response:
-    return Response(generate_latest(MonitorCollector(monitor)), media_type=CONTENT_TYPE_LATEST)
+def metrics(project: CurrentProject, progress: CurrentProgress, judge: CurrentJudge) -> Response:
+    snapshot = Snapshot(project, pipeline_status(project, progress, judge))
+    return Response(generate_latest(SnapshotCollector(snapshot)), media_type=CONTENT_TYPE_LATEST)

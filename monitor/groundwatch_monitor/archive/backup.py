@@ -5,17 +5,18 @@ from itertools import count
 from pathlib import Path
 
 from groundwatch_monitor.model.errors import UsageError
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import operation
 from groundwatch_monitor.store.database import Database
-from groundwatch_monitor.store.store import FILE_NAME
+from groundwatch_monitor.store.store import FILE_NAME, Store
 
 REWIND = "rewind"
 
 
-def back_up(monitor: Monitor, target: Path) -> None:
+@operation
+def back_up(store: Store, /, target: Path) -> None:
     if target.exists():
         raise UsageError(f"{target} exists already. Choose another name.")
-    monitor.store.database.copy_to(target)
+    store.database.copy_to(target)
 
 
 def restore(backup: Path, folder: Path, replace: bool) -> Path | None:
@@ -40,9 +41,9 @@ def restore(backup: Path, folder: Path, replace: bool) -> Path | None:
     return aside
 
 
-def positions_to_rewind_to(monitor: Monitor) -> dict[str, int]:
+def positions_to_rewind_to(store: Store) -> dict[str, int]:
     """After a restore Kafka's committed offsets are ahead of the store, and what lies between must be read again."""
-    return monitor.store.traffic.next_positions() if monitor.store.database.fact(REWIND) == "yes" else {}
+    return store.traffic.next_positions() if store.database.fact(REWIND) == "yes" else {}
 
 
 def _set_aside(file: Path) -> Path:

@@ -6,18 +6,20 @@ from groundwatch_monitor.alerts.delivery.outbox import raise_alert
 from groundwatch_monitor.benchmark.comparison import compare
 from groundwatch_monitor.benchmark.storage import get_run, previous_run
 from groundwatch_monitor.model.alert import Alert
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import operation
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.text.formatting import counted
 
 SLICES_SHOWN, OTHERS_SHOWN, IDS_SHOWN = 12, 3, 5
 
 
-def review_run(monitor: Monitor, run_id: str, notify: bool) -> list[str]:
+@operation
+def review_run(project: Project, /, run_id: str, notify: bool) -> list[str]:
     """Raises an alert if need be. Returns what there is to say about the comparison."""
-    run = get_run(monitor, run_id)
-    if not (baseline := previous_run(monitor, run)):
+    run = get_run(project.store, run_id)
+    if not (baseline := previous_run(project.store, run)):
         return ["There is no earlier run on this golden version with this judge to compare with."]
-    falls = [change for change in compare(baseline, run) if change.is_alarming(monitor.settings.benchmark)]
+    falls = [change for change in compare(baseline, run) if change.is_alarming(project.settings.benchmark)]
     against = f"Against run {baseline.run_id} of {baseline.at:%Y-%m-%d}, on golden set {run.golden}"
     if not falls:
         return [f"{against}: nothing fell."]
@@ -53,5 +55,5 @@ def review_run(monitor: Monitor, run_id: str, notify: bool) -> list[str]:
         path=f"/runs/{run.run_id}",
     )
     if run.sample is None:
-        raise_alert(monitor, alert, notify)
+        raise_alert(project.store, project.clock, alert, notify)
     return lines

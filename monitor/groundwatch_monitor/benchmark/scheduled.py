@@ -14,25 +14,25 @@ from groundwatch_monitor.masking.masker import Masker
 from groundwatch_monitor.model.alert import Alert
 from groundwatch_monitor.model.errors import GroundwatchError, Stopped
 from groundwatch_monitor.model.run import MOST_UNJUDGED
-from groundwatch_monitor.project.operations import local_caller
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import Caller
+from groundwatch_monitor.project.project import Project
 
 log = logging.getLogger(__name__)
 
 
-def run_scheduled_benchmark(monitor: Monitor, judge: Judge, stop: threading.Event) -> None:
-    settings = monitor.settings
+def run_scheduled_benchmark(project: Project, call: Caller, judge: Judge, stop: threading.Event) -> None:
+    settings = project.settings
     if not settings.assistant.is_set:
         return
     log.info("Running the scheduled benchmark.")
     try:
-        fixed = default_set(monitor, settings.benchmark.golden)
-        working = golden_set(monitor, WORKING)
-        judging = judge, grader_for(settings, judge, monitor.store.spend)
+        fixed = default_set(project.store, settings.benchmark.golden)
+        working = golden_set(project.store, WORKING)
+        judging = judge, grader_for(settings, judge, project.store.spend)
         assistant = build_assistant(settings.assistant)
         runner = Runner(
-            local_caller(monitor),
-            monitor.clock,
+            call,
+            project.clock,
             settings.assistant,
             assistant,
             judging,
@@ -45,18 +45,19 @@ def run_scheduled_benchmark(monitor: Monitor, judge: Judge, stop: threading.Even
                 raise GroundwatchError(f"The assistant answered no question: {run.results[0].error}.")
             if run.judge_errors > MOST_UNJUDGED * run.answered:
                 raise GroundwatchError(f"The judge failed on {run.judge_errors} of {run.answered} answers.")
-            review_run(monitor, run.run_id, notify=True)
+            review_run(project, run.run_id, notify=True)
     except Stopped:
         raise
     except GroundwatchError as error:
-        now = monitor.clock.now()
+        now = project.clock.now()
         lines = [
             str(error),
             "Once that is mended, run `groundwatch benchmark`: it resumes where this one stopped.",
         ]
         title = "The scheduled benchmark could not finish"
         raise_alert(
-            monitor,
+            project.store,
+            project.clock,
             Alert(
                 key=f"benchmark_failed:{now}",
                 kind="benchmark",
@@ -65,4 +66,5 @@ def run_scheduled_benchmark(monitor: Monitor, judge: Judge, stop: threading.Even
                 title=title,
                 lines=lines,
             ),
+            notify=True,
         )

@@ -8,7 +8,10 @@ from pydantic import BaseModel
 from groundwatch_monitor.masking.masker import Masker
 from groundwatch_monitor.model.question import GoldenQuestion, content_hash
 from groundwatch_monitor.model.turn import Turn
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import operation
+from groundwatch_monitor.project.project import Project
+from groundwatch_monitor.settings.schema import Settings
+from groundwatch_monitor.store.store import Store
 
 
 class Forgotten(BaseModel):
@@ -18,8 +21,11 @@ class Forgotten(BaseModel):
     versions: dict[str, str]
 
 
-def forget(monitor: Monitor, conversation_ids: list[str], turn_ids: list[str]) -> Forgotten:
-    store, masker = monitor.store, Masker(monitor.settings.privacy)
+@operation
+def forget(
+    store: Store, settings: Settings, /, conversation_ids: list[str], turn_ids: list[str]
+) -> Forgotten:
+    masker = Masker(settings.privacy)
     conversations, turns = (list({*ids, *map(masker.id, ids)}) for ids in (conversation_ids, turn_ids))
 
     def is_theirs(question: GoldenQuestion) -> bool:
@@ -49,15 +55,15 @@ def forget(monitor: Monitor, conversation_ids: list[str], turn_ids: list[str]) -
         erased = store.turns.delete(turns)
         store.erasure.erase_traces(turns, conversations, golden_ids)
         store.golden.delete(golden_ids)
-        successors = _replace_versions(monitor, versions, golden_ids)
-        _erase_from_runs(monitor, golden_ids)
+        successors = _replace_versions(store, versions, golden_ids)
+        _erase_from_runs(store, golden_ids)
     store.database.rewrite()
     return Forgotten(turns=erased, golden_questions=len(golden_ids), versions=successors)
 
 
-def without_forgotten(monitor: Monitor, turns: Sequence[Turn]) -> set[str]:
+def without_forgotten(store: Store, turns: Sequence[Turn]) -> set[str]:
     """The ids of those that may be stored. Feedback on the others, which may have come first, is erased too."""
-    erasure = monitor.store.erasure
+    erasure = store.erasure
     gone = [
         turn.id
         for turn in turns
@@ -69,19 +75,19 @@ def without_forgotten(monitor: Monitor, turns: Sequence[Turn]) -> set[str]:
     return {turn.id for turn in turns} - set(gone)
 
 
-def apply_retention(monitor: Monitor) -> None:
-    now, settings = monitor.clock.now(), monitor.settings
-    monitor.store.erasure.drop_excerpts_before(
+def apply_retention(project: Project) -> None:
+    now, settings = project.clock.now(), project.settings
+    project.store.erasure.drop_excerpts_before(
         now - timedelta(days=min(30, settings.privacy.retention_days or 30))
     )
     if settings.privacy.retention_days:
-        monitor.store.erasure.drop_text_before(now - timedelta(days=settings.privacy.retention_days))
+        project.store.erasure.drop_text_before(now - timedelta(days=settings.privacy.retention_days))
 
 
 def _replace_versions(
-    monitor: Monitor, versions: dict[str, list[GoldenQuestion]], golden_ids: list[str]
+    store: Store, versions: dict[str, list[GoldenQuestion]], golden_ids: list[str]
 ) -> dict[str, str]:
-    golden, successors = monitor.store.golden, {}
+    golden, successors = store.golden, {}
     for version in golden.versions():
         kept = [question for question in versions[version.name] if question.id not in golden_ids]
         if len(kept) < version.size:
@@ -97,11 +103,11 @@ def _replace_versions(
     return successors
 
 
-def _erase_from_runs(monitor: Monitor, golden_ids: list[str]) -> None:
+def _erase_from_runs(store: Store, golden_ids: list[str]) -> None:
     """Their figures stay."""
-    for summary in monitor.store.runs.summaries() if golden_ids else []:
-        run = monitor.store.runs.get(summary.run_id)
+    for summary in store.runs.summaries() if golden_ids else []:
+        run = store.runs.get(summary.run_id)
         if run and (theirs := [result for result in run.results if result.id in golden_ids]):
             for result in theirs:
                 result.question, result.answer, result.unsupported_claims = "(erased)", None, []
-            monitor.store.runs.put(run)
+            store.runs.put(run)

@@ -6,8 +6,10 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
-from groundwatch_monitor.project.project import Monitor
-from groundwatch_monitor.store.days import Day, Tag
+from groundwatch_monitor.project.operations import public_operation
+from groundwatch_monitor.settings.schema import Settings
+from groundwatch_monitor.store.days import Day, Days, Tag
+from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.store.turns import JudgedTurn
 
 MOST_FAILED = 0.1
@@ -39,20 +41,26 @@ class Figures(BaseModel):
 
     @classmethod
     def of_period(
-        cls, monitor: Monitor, first: dt.date, last: dt.date, within: Tag | None = None, **more: Any
+        cls,
+        days: Days,
+        threshold: float,
+        first: dt.date,
+        last: dt.date,
+        within: Tag | None = None,
+        **more: Any,
     ) -> Self:
         # Imported here so that listing cached figures does not wait for NumPy and SciPy.
         from groundwatch_monitor.statistics.quantile import mean_with_interval, p10_with_interval
 
-        figures = cls(**monitor.store.days.counts(first, last, within), **more)
-        scores, conversations = monitor.store.days.scores(first, last, within)
+        figures = cls(**days.counts(first, last, within), **more)
+        scores, conversations = days.scores(first, last, within)
         if len(scores):
             figures.scored, figures.conversations = len(scores), len(set(conversations.tolist()))
             figures.p10, figures.p10_low, figures.p10_high = astuple(p10_with_interval(scores, conversations))
             figures.mean, figures.mean_low, figures.mean_high = astuple(
                 mean_with_interval(scores, conversations)
             )
-            figures.under_threshold = int((scores < monitor.settings.threshold).sum())
+            figures.under_threshold = int((scores < threshold).sum())
             figures.breached = 10 * figures.under_threshold >= figures.scored
         return figures
 
@@ -94,14 +102,15 @@ class SliceShare(BaseModel):
     mean: float
 
 
+@public_operation
 def daily_figures(
-    monitor: Monitor, since: dt.date | None = None, until: dt.date | None = None
+    store: Store, settings: Settings, /, since: dt.date | None = None, until: dt.date | None = None
 ) -> list[DayFigures]:
     """A row for each day with traffic, oldest first."""
-    spend = monitor.store.spend.by_day()
+    spend = store.spend.by_day()
     rows = []
-    for day in monitor.store.days.between(since, until):
-        figures = _cached(monitor, day)
+    for day in store.days.between(since, until):
+        figures = _cached(store, settings, day)
         if day.closed_at:
             whole = day.fully_read and not figures.pending and not figures.too_many_failed
             figures.state = "closed" if whole else "incomplete"
@@ -111,55 +120,69 @@ def daily_figures(
     return rows
 
 
+@public_operation
 def slice_figures(
-    monitor: Monitor, tag: str, since: dt.date | None = None, until: dt.date | None = None
+    store: Store, settings: Settings, /, tag: str, since: dt.date | None = None, until: dt.date | None = None
 ) -> list[SliceFigures]:
     """A row for each day and each of the tag's 100 commonest values that day."""
     return [
-        SliceFigures.of_period(monitor, day.day, day.day, (tag, value), date=day.day, tag=tag, value=value)
-        for day in monitor.store.days.between(since, until)
-        for value in monitor.store.days.tag_values(day.day, day.day, tag)
+        SliceFigures.of_period(
+            store.days,
+            settings.threshold,
+            day.day,
+            day.day,
+            (tag, value),
+            date=day.day,
+            tag=tag,
+            value=value,
+        )
+        for day in store.days.between(since, until)
+        for value in store.days.tag_values(day.day, day.day, tag)
     ]
 
 
-def period_figures(monitor: Monitor, first: dt.date, last: dt.date) -> PeriodFigures:
-    days = monitor.store.days
+@public_operation
+def period_figures(store: Store, settings: Settings, /, first: dt.date, last: dt.date) -> PeriodFigures:
+    days = store.days
     if cached := days.cached_period(first, last):
         return PeriodFigures.model_validate_json(cached)
-    with monitor.store.transaction():
-        figures = PeriodFigures.of_period(monitor, first, last, first_day=first, last_day=last)
+    with store.transaction():
+        figures = PeriodFigures.of_period(
+            store.days, settings.threshold, first, last, first_day=first, last_day=last
+        )
         days.cache_period(first, last, figures.model_dump_json())
     return figures
 
 
-def worst_slices(monitor: Monitor, first: dt.date, last: dt.date) -> list[SliceShare]:
+@public_operation
+def worst_slices(store: Store, settings: Settings, /, first: dt.date, last: dt.date) -> list[SliceShare]:
     """Tag values with enough answers, the highest share under the threshold first."""
-    rows = monitor.store.days.slices(first, last, monitor.settings.threshold)
+    rows = store.days.slices(first, last, settings.threshold)
     return [SliceShare(**row) for row in rows if row["scored"] >= LEAST_IN_SLICE]
 
 
-def worst_answers(monitor: Monitor, day: dt.date, count: int = 10) -> list[JudgedTurn]:
+@public_operation
+def worst_answers(store: Store, /, day: dt.date, count: int = 10) -> list[JudgedTurn]:
     """The lowest-scoring sampled answers of a day."""
-    return monitor.store.turns.worst(day, day, count)
+    return store.turns.worst(day, day, count)
 
 
-def _cached(monitor: Monitor, day: Day) -> DayFigures:
+def _cached(store: Store, settings: Settings, day: Day) -> DayFigures:
     if day.figures:
         return DayFigures.model_validate_json(day.figures)
-    store, calendar = monitor.store, monitor.calendar
+    calendar = settings.calendar
     with store.transaction():  # so that no write lands between computing and caching
         turns = store.traffic.turns_between(calendar.start_of(day.day), calendar.end_of(day.day))
         categories = store.feedback.categories(day.day)
         figures = DayFigures.of_period(
-            monitor,
+            store.days,
+            settings.threshold,
             day.day,
             day.day,
             date=day.day,
             releases={
                 name: sorted(store.days.tag_values(day.day, day.day, name, RELEASE_SHARE))
-                for name in sorted(
-                    set(monitor.settings.release_tags) & set(store.days.tag_names(day.day, day.day))
-                )
+                for name in sorted(set(settings.release_tags) & set(store.days.tag_names(day.day, day.day)))
             },
             turns=turns,
             thumbs_down=sum(categories.values()),

@@ -5,8 +5,11 @@ from datetime import UTC, date, datetime, timedelta
 from pydantic import BaseModel
 
 from groundwatch_monitor.figures.daily import daily_figures
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import JudgeStatus, ReadProgress
+from groundwatch_monitor.project.operations import public_operation
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.statistics.sequential import FALL
+from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.store.traffic import Excerpt
 
 SERIOUS_FALL = 0.3
@@ -39,21 +42,24 @@ class UnreadableMessages(BaseModel):
     excerpts: list[Excerpt]
 
 
-def pipeline_status(monitor: Monitor) -> Pipeline:
+@public_operation
+def pipeline_status(project: Project, progress: ReadProgress, judge: JudgeStatus, /) -> Pipeline:
     """How far behind reading and judging are, and what was spent."""
-    store, activity, now, today = monitor.store, monitor.activity, monitor.clock.now(), monitor.today()
+    store, now, today = project.store, project.clock.now(), project.today()
     whole_days = [
         day.conversations
-        for day in daily_figures(monitor, today - timedelta(days=7), today - timedelta(days=1))
+        for day in daily_figures(
+            project.store, project.settings, today - timedelta(days=7), today - timedelta(days=1)
+        )
     ]
     a_day = sum(whole_days) / len(whole_days) if whole_days else 0
     return Pipeline(
-        seconds_behind=(now - activity.read_up_to).total_seconds() if activity.read_up_to else None,
-        lag=activity.lag,
+        seconds_behind=(now - progress.read_up_to).total_seconds() if progress.read_up_to else None,
+        lag=progress.lag,
         pending=store.turns.backlog(),
-        judge=activity.judge or store.turns.latest_judge(),
-        judge_outage=activity.judge_outage,
-        turns_read=turns_read(monitor),
+        judge=judge.name or store.turns.latest_judge(),
+        judge_outage=judge.outage,
+        turns_read=turns_read(project.store),
         unreadable=store.traffic.rejects_between(now - timedelta(days=1), now + timedelta(days=1)),
         alerts_undelivered=len(store.alerts.pending()),
         spent_today=store.spend.spent_today(),
@@ -64,20 +70,21 @@ def pipeline_status(monitor: Monitor) -> Pipeline:
     )
 
 
-def turns_read(monitor: Monitor) -> int:
+@public_operation
+def turns_read(store: Store, /) -> int:
     """All that were ever read, sampled or not."""
-    return monitor.store.traffic.arrivals_between(
-        datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
-    )
+    return store.traffic.arrivals_between(datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC))
 
 
-def judge_backlog(monitor: Monitor) -> Backlog:
+@public_operation
+def judge_backlog(store: Store, judge: JudgeStatus, /) -> Backlog:
     """How many turns wait for the judge, and why if it is down."""
-    return Backlog(pending=monitor.store.turns.backlog(), outage=monitor.activity.judge_outage)
+    return Backlog(pending=store.turns.backlog(), outage=judge.outage)
 
 
-def unreadable_messages(monitor: Monitor, since: date) -> UnreadableMessages:
+@public_operation
+def unreadable_messages(project: Project, /, since: date) -> UnreadableMessages:
     """Counts by reason, and the excerpts that were kept."""
-    traffic, calendar = monitor.store.traffic, monitor.calendar
-    counts = traffic.rejects_between(calendar.start_of(since), calendar.end_of(monitor.today()))
+    traffic, calendar = project.store.traffic, project.calendar
+    counts = traffic.rejects_between(calendar.start_of(since), calendar.end_of(project.today()))
     return UnreadableMessages(counts=counts, excerpts=traffic.excerpts(since))

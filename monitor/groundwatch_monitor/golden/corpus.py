@@ -9,7 +9,8 @@ from groundwatch_monitor.formats.events.turns import first_of, read_context
 from groundwatch_monitor.formats.files.rows import open_rows
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.model.turn import Context, Unreadable, text_key
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import operation
+from groundwatch_monitor.store.store import Store
 
 _TEXT = ("text", "page_content", "content")
 _TYPE = ("type", "doc_type", "document_type", "category")
@@ -47,10 +48,11 @@ def prints_of(corpus: Sequence[Passage], relevant_ids: set[str]) -> dict[str, st
     return {label: text_key(" ".join(parts)) for label, parts in texts.items()}
 
 
-def flag_outdated(monitor: Monitor, prints: dict[str, str], accept: bool) -> dict[str, str]:
+@operation
+def flag_outdated(store: Store, /, prints: dict[str, str], accept: bool) -> dict[str, str]:
     """Flags by question id. A passage that is seen for the first time sets its own baseline."""
-    golden = monitor.store.golden
-    with monitor.store.transaction():
+    golden = store.golden
+    with store.transaction():
         baseline = prints if accept else prints | golden.prints()
         golden.put_prints(baseline)
         flags = {}

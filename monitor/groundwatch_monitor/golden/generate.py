@@ -8,8 +8,9 @@ from groundwatch_monitor.golden.corpus import Passage
 from groundwatch_monitor.judges.llm.client import Llm, Shape
 from groundwatch_monitor.masking.masker import Masker
 from groundwatch_monitor.model.turn import Turn, text_key
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import operation
 from groundwatch_monitor.statistics.sampling import interleaved
+from groundwatch_monitor.store.store import Store
 
 PASSAGE_CHARS = 20_000
 
@@ -47,9 +48,9 @@ def write_question(llm: Llm, masker: Masker, passage: Passage, now: datetime) ->
     )
 
 
-def queue_proposals(monitor: Monitor, proposals: list[Turn], prints: dict[str, str]) -> int:
+@operation
+def queue_proposals(store: Store, /, proposals: list[Turn], prints: dict[str, str]) -> int:
     """Returns how many were new."""
-    store = monitor.store
     with store.transaction():
         store.golden.put_prints(prints | store.golden.prints())
         return store.queue.add_proposals([each for each in proposals if not store.golden.find(each.question)])

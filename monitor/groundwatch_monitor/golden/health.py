@@ -5,7 +5,9 @@ from datetime import timedelta
 
 from pydantic import BaseModel
 
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.model.clock import Clock
+from groundwatch_monitor.project.operations import public_operation
+from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.text.formatting import counted, percent
 
 ADVISED_SIZE = (150, 300)
@@ -31,10 +33,11 @@ class GoldenHealth(BaseModel):
     measures: list[Measure] = []
 
 
-def golden_health(monitor: Monitor) -> GoldenHealth:
+@public_operation
+def golden_health(store: Store, clock: Clock, /) -> GoldenHealth:
     """The working set against the advised size and monthly refresh."""
-    working = monitor.store.golden.working()
-    month_ago = monitor.clock.now() - timedelta(days=30)
+    working = store.golden.working()
+    month_ago = clock.now() - timedelta(days=30)
     slices = Counter(name for each in working for name in each.question.slices)
 
     def share(count: int) -> float | None:

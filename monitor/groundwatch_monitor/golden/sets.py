@@ -4,10 +4,12 @@ import re
 
 from pydantic import BaseModel
 
+from groundwatch_monitor.model.clock import Clock
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.model.question import GoldenQuestion, GoldenSet, GoldenVersion, content_hash
 from groundwatch_monitor.model.turn import text_key
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import operation, public_operation
+from groundwatch_monitor.store.store import Store
 
 WORKING, LATEST = "working", "latest"
 
@@ -27,10 +29,13 @@ class Difference(BaseModel):
     question: str
 
 
-def import_questions(monitor: Monitor, questions: list[GoldenQuestion], replace: bool = False) -> Imported:
+@operation
+def import_questions(
+    store: Store, clock: Clock, /, questions: list[GoldenQuestion], replace: bool = False
+) -> Imported:
     """A known id updates its question. It takes `replace` to give an id to a different question."""
-    result, golden = Imported(), monitor.store.golden
-    with monitor.store.transaction():
+    result, golden = Imported(), store.golden
+    with store.transaction():
         known = {each.question.id: each for each in golden.working(retired_too=True)}
         owners = {text_key(each.question.question): each.question.id for each in known.values()}
         changed = []
@@ -53,22 +58,24 @@ def import_questions(monitor: Monitor, questions: list[GoldenQuestion], replace:
                 changed.append(
                     question.model_copy(update={"origin": question.origin or earlier.question.origin})
                 )
-        golden.put(changed, monitor.clock.now())
+        golden.put(changed, clock.now())
     return result
 
 
-def retire_questions(monitor: Monitor, ids: list[str]) -> None:
+@operation
+def retire_questions(store: Store, clock: Clock, /, ids: list[str]) -> None:
     """They leave the working set, and stay in the frozen versions that have them."""
-    known = {each.question.id for each in monitor.store.golden.working(retired_too=True)}
+    known = {each.question.id for each in store.golden.working(retired_too=True)}
     if unknown := [each for each in ids if each not in known]:
         raise UsageError(f"The working set has no question {unknown[0]!r}.")
-    monitor.store.golden.retire(ids, monitor.clock.now())
+    store.golden.retire(ids, clock.now())
 
 
-def freeze(monitor: Monitor, name: str | None = None) -> GoldenVersion:
+@operation
+def freeze(store: Store, clock: Clock, /, name: str | None = None) -> GoldenVersion:
     """Without a name, an unchanged working set gives the latest version again."""
-    with monitor.store.transaction():
-        working, versions = golden_set(monitor, WORKING), golden_versions(monitor)
+    with store.transaction():
+        working, versions = golden_set(store, WORKING), golden_versions(store)
         if not working.questions:
             raise UsageError(
                 "The working set is empty. Promote questions from the queue, or run `golden import`."
@@ -86,21 +93,23 @@ def freeze(monitor: Monitor, name: str | None = None) -> GoldenVersion:
             name=name or f"v{number}",
             number=number,
             hash=content_hash(working.questions),
-            frozen_at=monitor.clock.now(),
+            frozen_at=clock.now(),
             size=len(working.questions),
         )
-        monitor.store.golden.add_version(version, working.questions)
+        store.golden.add_version(version, working.questions)
     return version
 
 
-def golden_versions(monitor: Monitor) -> list[GoldenVersion]:
+@public_operation
+def golden_versions(store: Store, /) -> list[GoldenVersion]:
     """The frozen versions, oldest first."""
-    return monitor.store.golden.versions()
+    return store.golden.versions()
 
 
-def golden_set(monitor: Monitor, name: str) -> GoldenSet:
+@public_operation
+def golden_set(store: Store, /, name: str) -> GoldenSet:
     """The questions of "working", of "latest", or of the frozen version with this name or hash."""
-    golden = monitor.store.golden
+    golden = store.golden
     if name == WORKING:
         return GoldenSet(name=WORKING, questions=[each.question for each in golden.working()])
     versions = golden.versions()
@@ -115,9 +124,10 @@ def golden_set(monitor: Monitor, name: str) -> GoldenSet:
     raise UsageError(f"There is no golden version or file {name!r}. Versions: {known}.")
 
 
-def default_set(monitor: Monitor, name: str) -> GoldenSet:
+@operation
+def default_set(store: Store, /, name: str) -> GoldenSet:
     """The named set; but until a version is frozen, "latest" is the working set."""
-    return golden_set(monitor, WORKING if name == LATEST and not golden_versions(monitor) else name)
+    return golden_set(store, WORKING if name == LATEST and not golden_versions(store) else name)
 
 
 def differences(old: GoldenSet, new: GoldenSet) -> list[Difference]:

@@ -12,20 +12,24 @@ from groundwatch_monitor.alerts.detect import health_messages
 from groundwatch_monitor.erasure.forgetting import without_forgotten
 from groundwatch_monitor.labeling.feedback import apply_feedback
 from groundwatch_monitor.model.batch import FILE_STREAM, Batch, Reject
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.model.clock import Clock
+from groundwatch_monitor.project.live import Arrivals
+from groundwatch_monitor.project.operations import operation
+from groundwatch_monitor.store.store import Store
 
 log = logging.getLogger(__name__)
 
 
-def store_batches(monitor: Monitor, batches: list[Batch]) -> list[Reject]:
+@operation
+def store_batches(store: Store, clock: Clock, arrivals: Arrivals, /, batches: list[Batch]) -> list[Reject]:
     """In one transaction. Returns all of their messages that could not be used."""
     if not batches:
         return []
-    store, now = monitor.store, monitor.clock.now()
+    now = clock.now()
     with store.transaction():
         rejects = [reject for batch in batches for reject in batch.rejects]
         for rate, same_rate in groupby(batches, key=lambda batch: batch.sample_rate):
-            rejects += _store_turns(monitor, list(same_rate), rate)
+            rejects += _store_turns(store, list(same_rate), rate)
         ratings = [
             item
             for batch in batches
@@ -33,25 +37,23 @@ def store_batches(monitor: Monitor, batches: list[Batch]) -> list[Reject]:
             if not store.erasure.is_forgotten("turn", item[1].turn_id)
         ]
         apply_feedback(
-            monitor,
+            store,
             store.feedback.add(ratings, now)
             + [turn.id for batch in batches for turn in batch.turns.values()],
         )
-        _count_once(monitor, batches, rejects, now)
+        _count_once(store, batches, rejects, now)
         for batch in batches:
             if batch.lost:
-                raise_alert(monitor, health_messages.gap(monitor, batch))
+                raise_alert(store, clock, health_messages.gap(batch, now), notify=True)
     if any(batch.times and not batch.stream.startswith(FILE_STREAM) for batch in batches):
-        monitor.activity.last_turn_at = now
-    if any(batch.turns for batch in batches):
-        monitor.activity.new_work.set()
+        arrivals.record(now)
     return rejects
 
 
-def _store_turns(monitor: Monitor, batches: Sequence[Batch], rate: float) -> list[Reject]:
+def _store_turns(store: Store, batches: Sequence[Batch], rate: float) -> list[Reject]:
     """Returns the turns whose id is taken."""
-    turns = monitor.store.turns
-    allowed = without_forgotten(monitor, [turn for batch in batches for turn in batch.turns.values()])
+    turns = store.turns
+    allowed = without_forgotten(store, [turn for batch in batches for turn in batch.turns.values()])
     placed = [
         (batch, position, turn)
         for batch in batches
@@ -78,9 +80,8 @@ def _store_turns(monitor: Monitor, batches: Sequence[Batch], rate: float) -> lis
     ]
 
 
-def _count_once(monitor: Monitor, batches: Sequence[Batch], rejects: Sequence[Reject], now: datetime) -> None:
+def _count_once(store: Store, batches: Sequence[Batch], rejects: Sequence[Reject], now: datetime) -> None:
     """Counts and indexes the messages at positions that were not read before."""
-    store = monitor.store
     times, entries, fresh_rejects = [], [], []
     earlier = store.traffic.mark_read([(batch.stream, batch.start, batch.end) for batch in batches])
     for batch, counted in zip(batches, earlier, strict=True):

@@ -2,14 +2,15 @@
 
 from datetime import date
 
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import operation
+from groundwatch_monitor.store.store import Store
 
 
-def requeue_turns(monitor: Monitor, only_failed: bool, since: date | None) -> int:
-    count = monitor.store.turns.requeue(only_failed, since)
-    monitor.activity.new_work.set()
-    return count
+@operation
+def requeue_turns(store: Store, /, only_failed: bool, since: date | None) -> int:
+    return store.turns.requeue(only_failed, since)
 
 
-def count_failed(monitor: Monitor, since: date | None) -> int:
-    return monitor.store.turns.count_failed(since)
+@operation
+def count_failed(store: Store, /, since: date | None) -> int:
+    return store.turns.count_failed(since)

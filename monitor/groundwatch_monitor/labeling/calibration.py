@@ -6,11 +6,14 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from groundwatch_monitor.model.clock import Clock
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.model.score import Score
 from groundwatch_monitor.model.turn import Turn
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import JudgeStatus
+from groundwatch_monitor.project.operations import operation, public_operation
 from groundwatch_monitor.statistics.estimate import Estimate
+from groundwatch_monitor.store.store import Store
 
 LEAST_LABELS, LEAST_OF_EACH = 50, 15
 GOALS = {"agreement": 0.8, "kappa": 0.7}
@@ -114,26 +117,25 @@ def _trust(measures: dict[str, Estimate | None]) -> Trust:
     return "trusted" if all(estimate.low >= goal for estimate, goal in estimates) else "inconclusive"
 
 
-def blind_labels(monitor: Monitor) -> list[LabelledTurn]:
+@operation
+def blind_labels(store: Store, /) -> list[LabelledTurn]:
     """The random answers that were labelled blind: the only unbiased labels that the queue gives."""
-    faithful = {
-        label.turn_id: label.action == "faithful" for label in monitor.store.labels.all() if label.blind
-    }
+    faithful = {label.turn_id: label.action == "faithful" for label in store.labels.all() if label.blind}
     return [
         LabelledTurn(turn=each.turn, faithful=faithful[each.turn.id], source=each.turn.conversation_id)
-        for each in monitor.store.turns.get(list(faithful))
+        for each in store.turns.get(list(faithful))
     ]
 
 
-def save_calibration(monitor: Monitor, calibration: Calibration) -> None:
-    monitor.store.labels.add_calibration(
-        calibration.model_dump_json(exclude={"disagreements"}), monitor.clock.now()
-    )
+@operation
+def save_calibration(store: Store, clock: Clock, /, calibration: Calibration) -> None:
+    store.labels.add_calibration(calibration.model_dump_json(exclude={"disagreements"}), clock.now())
 
 
-def latest_calibration(monitor: Monitor, judge: str | None = None) -> Calibration | None:
+@public_operation
+def latest_calibration(store: Store, at_work: JudgeStatus, /, judge: str | None = None) -> Calibration | None:
     """The latest result for the judge (by default, the one in use), or else the latest of all, marked stale."""
-    judge = judge or monitor.activity.judge or monitor.store.turns.latest_judge()
-    stored = [Calibration.model_validate_json(each) for each in monitor.store.labels.calibrations()]
+    judge = judge or at_work.name or store.turns.latest_judge()
+    stored = [Calibration.model_validate_json(each) for each in store.labels.calibrations()]
     latest = next((each for each in stored if each.judge == judge), stored[0] if stored else None)
     return latest and latest.model_copy(update={"stale": judge not in (None, latest.judge)})

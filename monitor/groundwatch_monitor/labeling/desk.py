@@ -9,7 +9,7 @@ from groundwatch_monitor.model.label import Decision, Label
 from groundwatch_monitor.model.question import GoldenQuestion, Origin, WorkingQuestion
 from groundwatch_monitor.model.score import Score
 from groundwatch_monitor.model.turn import Feedback, Turn, text_key
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.store.queue import Lane, Reason
 
 #: After this many other decisions comes a blind one, so that thumbs-downs cannot starve them.
@@ -36,9 +36,10 @@ class Item:
 
 
 class Desk:
-    def __init__(self, monitor: Monitor, holder: str, labeler: str, lane: Lane | None = None) -> None:
-        self._monitor = monitor
-        self._store = monitor.store
+    def __init__(self, project: Project, holder: str, labeler: str, lane: Lane | None = None) -> None:
+        self._clock = project.clock
+        self._lease_length = timedelta(minutes=project.settings.queue.lease_minutes)
+        self._store = project.store
         self._holder = holder
         self._labeler = labeler
         self._lane = lane
@@ -95,7 +96,7 @@ class Desk:
                 )
             if decision.action != "skip" and item.blind != (decision.action in ("faithful", "unfaithful")):
                 raise UsageError("The item has changed. Reload the page.")
-            label = Label(**decision.model_dump(), labeler=self._labeler, at=self._monitor.clock.now())
+            label = Label(**decision.model_dump(), labeler=self._labeler, at=self._clock.now())
             if item.score:
                 label.claims, label.judge = item.score.claims, item.score.judge
             if item.blind and decision.action != "skip":
@@ -175,5 +176,5 @@ class Desk:
                 self._store.golden.delete([current.question.id])
 
     def _lease(self) -> tuple[datetime, datetime]:
-        now = self._monitor.clock.now()
-        return now, now + timedelta(minutes=self._monitor.settings.queue.lease_minutes)
+        now = self._clock.now()
+        return now, now + self._lease_length

@@ -5,15 +5,16 @@ from datetime import timedelta
 
 from groundwatch_monitor.erasure.forgetting import without_forgotten
 from groundwatch_monitor.model.turn import Turn
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import operation
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.store.feedback import Wanted
+from groundwatch_monitor.store.store import Store
 
 
-def apply_feedback(monitor: Monitor, turn_ids: Sequence[str]) -> None:
+def apply_feedback(store: Store, turn_ids: Sequence[str]) -> None:
     """For turns that were just stored or rated."""
     if not turn_ids:
         return
-    store = monitor.store
     down, withdrawn = store.feedback.match(turn_ids)
     store.queue.add_turns(down, "thumbs_down")
     store.queue.remove_open(down, ["unmatched"])
@@ -22,27 +23,26 @@ def apply_feedback(monitor: Monitor, turn_ids: Sequence[str]) -> None:
         store.turns.delete(store.queue.needless(withdrawn))  # no reason is left to keep their text
 
 
-def wanted_turns(monitor: Monitor) -> list[Wanted]:
+@operation
+def wanted_turns(store: Store, /) -> list[Wanted]:
     """Where the turns of waiting thumbs-downs can be read again. The others are shown as unmatched."""
-    with monitor.store.transaction():
-        wanted = monitor.store.feedback.search_index()
-        monitor.store.queue.add_unmatched()
+    with store.transaction():
+        wanted = store.feedback.search_index()
+        store.queue.add_unmatched()
     return wanted
 
 
-def attach_turns(monitor: Monitor, found: list[Turn], gone: list[str], out_of_reach: list[str]) -> None:
+@operation
+def attach_turns(store: Store, /, found: list[Turn], gone: list[str], out_of_reach: list[str]) -> None:
     """The outcome of fetching wanted turns. Those out of reach are in a file or topic that is not being read."""
-    store = monitor.store
     with store.transaction():
-        allowed = without_forgotten(monitor, found)
+        allowed = without_forgotten(store, found)
         found = [turn for turn in found if turn.id in allowed]
         store.turns.add(found, sample_rate=None)
-        apply_feedback(monitor, [turn.id for turn in found])
+        apply_feedback(store, [turn.id for turn in found])
         store.feedback.give_up(gone)
         store.queue.add_unmatched(out_of_reach)
-    if found:
-        monitor.activity.new_work.set()
 
 
-def prune_index(monitor: Monitor) -> None:
-    monitor.store.feedback.prune(monitor.clock.now() - timedelta(days=monitor.settings.feedback.index_days))
+def prune_index(project: Project) -> None:
+    project.store.feedback.prune(project.clock.now() - timedelta(days=project.settings.feedback.index_days))

@@ -7,8 +7,10 @@ from pydantic import BaseModel
 
 from groundwatch_monitor.labeling.selection import refill_queue
 from groundwatch_monitor.model.label import Label
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import public_operation
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.store.queue import Reason
+from groundwatch_monitor.store.store import Store
 
 
 class QueueRow(BaseModel):
@@ -24,16 +26,18 @@ class QueueRow(BaseModel):
     comment: str | None
 
 
-def list_queue(monitor: Monitor, most: int | None = None) -> list[QueueRow]:
+@public_operation
+def list_queue(project: Project, /, most: int | None = None) -> list[QueueRow]:
     """The open items, the most reported first."""
-    refill_queue(monitor)
-    rows = monitor.store.queue.open_items(most)
+    refill_queue(project)
+    rows = project.store.queue.open_items(most)
     order = get_args(Reason)
     for row in rows:
         row["reasons"].sort(key=order.index)
     return [QueueRow(reason=row["reasons"][0], **row) for row in rows]
 
 
-def list_labels(monitor: Monitor) -> list[Label]:
+@public_operation
+def list_labels(store: Store, /) -> list[Label]:
     """Every decision that was not a skip or undone, oldest first."""
-    return monitor.store.labels.all()
+    return store.labels.all()

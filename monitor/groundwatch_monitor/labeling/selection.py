@@ -3,19 +3,19 @@
 import math
 from datetime import datetime, timedelta
 
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.project import Project
 
 
-def refill_queue(monitor: Monitor) -> None:
-    store, settings = monitor.store, monitor.settings
+def refill_queue(project: Project) -> None:
+    store, settings = project.store, project.settings
     with store.transaction():
-        now, last = monitor.clock.now(), store.database.fact("queue_filled_at")
+        now, last = project.clock.now(), store.database.fact("queue_filled_at")
         days = store.turns.days_scored_since(datetime.fromisoformat(last) if last else None)
         for day in days:
             store.queue.choose_low_scores(day, settings.threshold, settings.queue.low_scores_per_day)
         for monday in {day - timedelta(days=day.weekday()) for day in days}:
             # The current week fills as it goes, or a keen labeler would only ever see Monday's answers.
-            elapsed = (now - monitor.calendar.start_of(monday)) / timedelta(days=7)
+            elapsed = (now - project.calendar.start_of(monday)) / timedelta(days=7)
             quota = math.ceil(settings.queue.random_per_week * (elapsed if 0 < elapsed < 1 else 1))
             store.queue.choose_random(monday, monday + timedelta(days=6), quota)
         if days:

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.settings.schedule import is_due
 
 
-def when_due(monitor: Monitor, name: str, schedule: str, job: Callable[[], None]) -> None:
+def when_due(project: Project, name: str, schedule: str, job: Callable[[], None]) -> None:
     """A job counts as run only once it has ended. However many times were missed, it runs once."""
-    fact, now = f"{name}_ran_at", monitor.clock.now()
-    if last := monitor.store.database.fact(fact):
-        if not is_due(schedule, datetime.fromisoformat(last), now, monitor.settings.timezone):
+    fact, now = f"{name}_ran_at", project.clock.now()
+    if last := project.store.database.fact(fact):
+        if not is_due(schedule, datetime.fromisoformat(last), now, project.settings.timezone):
             return
         job()
-    monitor.store.database.set_fact(fact, now.isoformat())
+    project.store.database.set_fact(fact, now.isoformat())

@@ -5,16 +5,18 @@ from contextlib import contextmanager
 
 from groundwatch_monitor.judges.llm.budget import RunLedger
 from groundwatch_monitor.model.score import Usage
-from groundwatch_monitor.project.operations import Caller
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.operations import Caller, operation
+from groundwatch_monitor.store.store import Store
 
 
-def spent_today(monitor: Monitor) -> float:
-    return monitor.store.spend.spent_today()
+@operation
+def spent_today(store: Store, /) -> float:
+    return store.spend.spent_today()
 
 
-def record_spend(monitor: Monitor, usage: Usage) -> None:
-    monitor.store.spend.add(usage)
+@operation
+def record_spend(store: Store, /, usage: Usage) -> None:
+    store.spend.add(usage)
 
 
 @contextmanager

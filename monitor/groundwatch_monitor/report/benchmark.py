@@ -10,7 +10,8 @@ from groundwatch_monitor.benchmark.storage import get_run, previous_run
 from groundwatch_monitor.golden.sets import WORKING
 from groundwatch_monitor.model.metrics import RETRIEVAL
 from groundwatch_monitor.model.run import Run, RunSummary
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.settings.schema import Settings
+from groundwatch_monitor.store.store import Store
 
 SLICES_ADVISED = 3
 # Against last night's run, a fall earlier in the week would not show. Runs never start exactly a week apart.
@@ -31,26 +32,24 @@ class BenchmarkSection(BaseModel):
     needs_attention: bool
 
 
-def benchmark_section(monitor: Monitor, before: datetime | None) -> BenchmarkSection | None:
+def benchmark_section(store: Store, settings: Settings, before: datetime | None) -> BenchmarkSection | None:
     """Of the latest whole run; on the frozen version, when the working set was run with it."""
-    runs = [
-        run
-        for run in monitor.store.runs.summaries()
-        if run.sample is None and (not before or run.at < before)
-    ]
+    runs = [run for run in store.runs.summaries() if run.sample is None and (not before or run.at < before)]
     if not runs:
         return None
     same_day = [run for run in runs if (runs[0].at - run.at).days == 0]
     chosen = max(same_day, key=lambda run: (run.judge is not None, run.golden != WORKING))
-    return read_run(monitor, get_run(monitor, chosen.run_id), ABOUT_A_WEEK)
+    return read_run(store, settings, get_run(store, chosen.run_id), ABOUT_A_WEEK)
 
 
-def read_run(monitor: Monitor, run: Run, baseline_older_by: timedelta = timedelta(0)) -> BenchmarkSection:
-    baseline = previous_run(monitor, run, baseline_older_by)
+def read_run(
+    store: Store, settings: Settings, run: Run, baseline_older_by: timedelta = timedelta(0)
+) -> BenchmarkSection:
+    baseline = previous_run(store, run, baseline_older_by)
     changes = compare(baseline, run) if baseline else []
     leads: dict[str | None, Change] = {}
     for change in sorted(changes, key=lambda change: change.within_noise):
-        if change.is_alarming(monitor.settings.benchmark):
+        if change.is_alarming(settings.benchmark):
             leads.setdefault(change.slice, change)
     falls = sorted(leads.values(), key=lambda change: (change.within_noise, -change.drop))
     fallen_slices = [change.slice for change in falls if change.slice][:SLICES_ADVISED]

@@ -15,8 +15,13 @@ from groundwatch_monitor.figures.daily import (
 )
 from groundwatch_monitor.labeling.calibration import Calibration, latest_calibration
 from groundwatch_monitor.model.alert import Alert
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.model.clock import Clock
+from groundwatch_monitor.project.live import JudgeStatus
+from groundwatch_monitor.project.operations import public_operation
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.report.benchmark import BenchmarkSection, benchmark_section
+from groundwatch_monitor.settings.schema import Settings
+from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.store.turns import JudgedTurn
 from groundwatch_monitor.text.formatting import counted, percent, two_places
 
@@ -54,27 +59,32 @@ class Report(BaseModel):
         return self.weeks[-1]
 
 
-def weekly_report(monitor: Monitor, until: dt.date | None = None) -> Report:
+@public_operation
+def weekly_report(project: Project, judge: JudgeStatus, /, until: dt.date | None = None) -> Report:
     """The seven days up to `until`: by default yesterday, or the last day of replayed traffic."""
-    store, calendar = monitor.store, monitor.calendar
+    store, calendar = project.store, project.calendar
     known = [day.day for day in store.days.between()]
-    yesterday = monitor.today() - dt.timedelta(days=1)
+    yesterday = project.today() - dt.timedelta(days=1)
     last = until or (yesterday if yesterday in known or not known else known[-1])
     first = last - dt.timedelta(days=6)
     start, stop = calendar.start_of(first), calendar.end_of(last)
     golden = store.golden.working()
     spend = [usage for day, usage in store.spend.by_day().items() if first <= day <= last]
     # A week's benchmark runs on the morning after it.
-    benchmark = benchmark_section(monitor, before=stop + dt.timedelta(days=1) if until else None)
+    benchmark = benchmark_section(
+        project.store, project.settings, before=stop + dt.timedelta(days=1) if until else None
+    )
     report = Report(
         first_day=first,
         last_day=last,
-        threshold=monitor.settings.threshold,
-        weeks=weekly_figures(monitor, last),
-        days=daily_figures(monitor, first, last),
+        threshold=project.settings.threshold,
+        weeks=weekly_figures(project.store, project.settings, last),
+        days=daily_figures(project.store, project.settings, first, last),
         benchmark=benchmark,
-        missing_step=None if benchmark else _missing_step(monitor, bool(golden)),
-        worst_slices=[each for each in worst_slices(monitor, first, last) if each.share_under][:SHOWN],
+        missing_step=None if benchmark else _missing_step(project.store, project.settings, bool(golden)),
+        worst_slices=[
+            each for each in worst_slices(project.store, project.settings, first, last) if each.share_under
+        ][:SHOWN],
         worst_answers=store.turns.worst(first, last, SHOWN),
         thumbs_down=store.feedback.categories(first, last),
         thumbs_down_before=store.feedback.categories(first - WEEK, last - WEEK),
@@ -83,35 +93,35 @@ def weekly_report(monitor: Monitor, until: dt.date | None = None) -> Report:
         labelled=store.labels.count_between(start, stop),
         golden_size=len(golden),
         golden_added=sum(start <= each.added_at < stop for each in golden),
-        calibration=latest_calibration(monitor),
+        calibration=latest_calibration(project.store, judge),
         cost_usd=sum(usage.cost_usd for usage in spend),
         requests=sum(usage.requests for usage in spend),
     )
-    _give_verdict(report, monitor.settings.alerts.min_conversations)
+    _give_verdict(report, project.settings.alerts.min_conversations)
     return report
 
 
-def weekly_figures(monitor: Monitor, last: dt.date) -> list[PeriodFigures]:
+def weekly_figures(store: Store, settings: Settings, last: dt.date) -> list[PeriodFigures]:
     """The week that ends on `last` and those before it, oldest first."""
-    earliest = min((day.day for day in monitor.store.days.between(last=last)), default=last)
+    earliest = min((day.day for day in store.days.between(last=last)), default=last)
     ends = [last - back * WEEK for back in reversed(range(WEEKS)) if last - back * WEEK >= earliest]
-    return [period_figures(monitor, end - dt.timedelta(days=6), end) for end in ends]
+    return [period_figures(store, settings, end - dt.timedelta(days=6), end) for end in ends]
 
 
-def report_notice(monitor: Monitor, report: Report) -> Alert:
+def report_notice(settings: Settings, clock: Clock, report: Report) -> Alert:
     lines = [
         *report.verdict,
         f"Thumbs-downs: {sum(report.thumbs_down.values()):,}. Spend: ${report.cost_usd:,.2f}.",
     ]
     if report.missing_step:
         lines.append(report.missing_step.replace("`", ""))
-    if not monitor.settings.public_url:
+    if not settings.public_url:
         lines.append(f"The whole report: groundwatch report --until {report.last_day} --output report.html")
     return Alert(
         key=f"report:{report.last_day}",
         kind="benchmark",
         notice=True,
-        at=monitor.clock.now(),
+        at=clock.now(),
         level="info",
         title=f"Weekly report, {report.first_day} to {report.last_day}: {report.state}",
         lines=lines,
@@ -119,13 +129,13 @@ def report_notice(monitor: Monitor, report: Report) -> Alert:
     )
 
 
-def _missing_step(monitor: Monitor, has_questions: bool) -> str:
+def _missing_step(store: Store, settings: Settings, has_questions: bool) -> str:
     steps = []
-    if not has_questions and not monitor.store.golden.versions():
+    if not has_questions and not store.golden.versions():
         steps.append(
             "build a golden set (promote questions from the labeling queue, or `groundwatch golden import FILE`)"
         )
-    if not monitor.settings.assistant.is_set:
+    if not settings.assistant.is_set:
         steps.append("name the assistant to test in settings (`assistant.url`)")
     next_step = ", and ".join(steps) or "wait for the schedule, or run `groundwatch benchmark`"
     return f"There is no benchmark yet. Next: {next_step}."

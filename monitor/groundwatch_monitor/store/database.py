@@ -1,7 +1,7 @@
 """The DuckDB file: connections, transactions, migrations and copies."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
@@ -50,7 +50,7 @@ class Database:
                 yield
                 return
             self.rows("BEGIN")
-            self._local.in_transaction = True
+            self._local.in_transaction, self._local.after_commit = True, []
             try:
                 yield
                 self.rows("COMMIT")
@@ -60,6 +60,12 @@ class Database:
                 raise
             finally:
                 self._local.in_transaction = False
+            for callback in self._local.after_commit:
+                callback()
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Calls it once other threads can see what the current transaction wrote."""
+        self._local.after_commit.append(callback)
 
     def write(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         with self.transaction():

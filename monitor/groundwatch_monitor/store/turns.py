@@ -1,7 +1,7 @@
 """Stored turns, their scores, and the queue of those that wait for the judge."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -32,6 +32,11 @@ class Turns:
         self._db = database
         self._calendar = calendar
         self._days = days
+        self._on_pending: Callable[[], None] = lambda: None
+
+    def when_pending(self, callback: Callable[[], None]) -> None:
+        """Has it called whenever more turns wait for the judge."""
+        self._on_pending = callback
 
     def add(self, turns: Sequence[Turn], sample_rate: float | None) -> list[bool]:
         """Stores new turns as pending. Says of each whether its id is taken by other content.
@@ -52,6 +57,7 @@ class Turns:
                     new.append(turn)
                 clashes.append(hashes.setdefault(turn.id, content) != content)
             self._insert(new, hashes, sample_rate)
+            self._db.after_commit(self._on_pending)
             self._raise_rate([turn_id for turn_id, _ in stored], sample_rate)
         return clashes
 
@@ -118,6 +124,7 @@ class Turns:
                     SELECT id, happened_at, point, point < coalesce(sample_rate, 0), NULL, 0 {chosen}""",
                 parameters,
             )
+            self._db.after_commit(self._on_pending)
             return int(self._db.value(f"SELECT count(*) {chosen}", parameters))
 
     def count_failed(self, since: date | None) -> int:

@@ -11,7 +11,6 @@ from groundwatch_monitor.judges.llm.budget import RunLedger
 from groundwatch_monitor.masking.masker import Masker
 from groundwatch_monitor.model.errors import JudgeUnavailable
 from groundwatch_monitor.model.question import GoldenQuestion, GoldenSet
-from groundwatch_monitor.project.operations import local_caller
 from groundwatch_monitor.settings.schema import AssistantSettings, Settings
 from tests.support.loopback import Loopback, Reply, data_of
 
@@ -33,9 +32,7 @@ def run(timeline, assistant, questions, kind=None, settings=None, **options):
         judge = build_judge(Settings(judge={"kind": kind}), RunLedger())
         judging = judge, grader_for(Settings(judge={"kind": kind}), judge, RunLedger())
     tested = CallableAssistant(settings, assistant) if assistant else build_assistant(settings)
-    runner = Runner(
-        local_caller(timeline.monitor), timeline.clock, settings, tested, judging, Masker(Settings().privacy)
-    )
+    runner = Runner(timeline.call, timeline.clock, settings, tested, judging, Masker(Settings().privacy))
     return runner.run(GoldenSet(name="v1", questions=questions), **options)
 
 

@@ -41,10 +41,10 @@ def questions(topic, count):
 def assistant(timeline, llm):
     with Assistant() as server:
         timeline.restart(assistant={"url": server.url}, judge={"kind": "claude"})
-        judge = build_judge(timeline.monitor.settings, timeline.store.spend)
-        timeline.jobs = [lambda monitor: run_due_jobs(monitor, judge, threading.Event())]
-        import_questions(timeline.monitor, questions("invoices", 10) + questions("returns", 10))
-        freeze(timeline.monitor)
+        judge = build_judge(timeline.settings, timeline.store.spend)
+        timeline.jobs = [lambda: run_due_jobs(timeline.project, timeline.call, judge, threading.Event())]
+        timeline.call(import_questions, questions("invoices", 10) + questions("returns", 10))
+        timeline.call(freeze)
         assert timeline.at("2026-03-01T12:00") == []
         yield server
 
@@ -59,7 +59,7 @@ def test_a_damaged_slice_alerts_and_the_report_blames_retrieval(timeline, assist
     assert "invoices0" in alert.lines[1]
     [notice] = timeline.at("2026-03-09T08:00")
     assert "The half to fix is retrieval." in " ".join(notice.lines)
-    assert "Fix retrieval on topic=invoices" in report_markdown(weekly_report(timeline.monitor))
+    assert "Fix retrieval on topic=invoices" in report_markdown(timeline.call(weekly_report))
 
 
 def test_missed_weeks_run_once(timeline, assistant):
@@ -69,10 +69,10 @@ def test_missed_weeks_run_once(timeline, assistant):
 
 
 def test_the_working_set_runs_too_and_is_compared_on_shared_questions(timeline, assistant):
-    import_questions(timeline.monitor, questions("hours", 6))
+    timeline.call(import_questions, questions("hours", 6))
     timeline.at("2026-03-02T06:00")
     assert len(assistant.requests) == 26
-    import_questions(timeline.monitor, questions("hours", 9))
+    timeline.call(import_questions, questions("hours", 9))
     assistant.broken = "hours"
     [alert] = [each for each in timeline.at("2026-03-09T06:00") if not each.notice]
     assert "on golden set working" in alert.lines[0]
@@ -107,7 +107,7 @@ def test_without_a_benchmark_the_report_gives_trends_and_the_missing_step(timeli
         + [turn("2026-03-01T13:00", 0, question=hostile)]
     )
     timeline.judge()
-    report = weekly_report(timeline.monitor)
+    report = timeline.call(weekly_report)
     assert (report.state, [week.p10 for week in report.weeks]) == ("needs attention", [1, None, 0.2])
     html, markdown = report_html(report), report_markdown(report)
     for text in (html, markdown):
@@ -123,6 +123,6 @@ def test_with_nightly_runs_the_report_still_compares_with_last_week(timeline, as
     for day in range(2, 12):
         assistant.broken = "invoices" if day >= 7 else "nothing"
         timeline.at(f"2026-03-{day:02}T02:00")
-    section = weekly_report(timeline.monitor).benchmark
+    section = timeline.call(weekly_report).benchmark
     assert section.baseline.at == moment("2026-03-04T02:00")
     assert "recall@5 1.00 → 0.00 on topic=invoices" in section.verdict

@@ -20,7 +20,7 @@ def everything_stored(timeline):
 
 
 def promote_next(timeline):
-    desk = Desk(timeline.monitor, "first", "first", "thumbs_down")
+    desk = Desk(timeline.project, "first", "first", "thumbs_down")
     desk.decide(Decision(turn_id=desk.resume().turn_id, action="promote", relevant_ids=["returns#opened"]))
 
 
@@ -40,10 +40,10 @@ def test_nothing_sensitive_is_stored_from_any_part_of_a_message(timeline):
     )
     timeline.judge()
     assert "someone" not in everything_stored(timeline)
-    assert [(item.reason, item.comment) for item in list_queue(timeline.monitor)] == [
+    assert [(item.reason, item.comment) for item in timeline.call(list_queue)] == [
         ("thumbs_down", "[EMAIL_1]")
     ]
-    assert forget(timeline.monitor, [f"to {address}"], []).turns == 1
+    assert timeline.call(forget, [f"to {address}"], []).turns == 1
 
 
 def test_a_conversation_is_erased_everywhere_and_stays_so(timeline):
@@ -53,33 +53,33 @@ def test_a_conversation_is_erased_everywhere_and_stays_so(timeline):
     unreadable = {"conversation_id": "their-chat", "reply": secret}
     timeline.feed([*day_of_turns("2026-03-02", 20, 9), theirs, rating(theirs, comment=secret), unreadable])
     timeline.judge()
-    sets.import_questions(timeline.monitor, [GoldenQuestion(id="other", question="Open?")])
+    timeline.call(sets.import_questions, [GoldenQuestion(id="other", question="Open?")])
     promote_next(timeline)
-    sets.freeze(timeline.monitor)
+    timeline.call(sets.freeze)
     assert secret in str(timeline.at("2026-03-03T01:00"))
-    on_disk = lambda: b"".join(file.read_bytes() for file in timeline.monitor.settings.data_dir.iterdir())  # noqa: E731
+    on_disk = lambda: b"".join(file.read_bytes() for file in timeline.settings.data_dir.iterdir())  # noqa: E731
     assert secret.encode() in on_disk()
 
-    erased = forget(timeline.monitor, ["their-chat"], [])
+    erased = timeline.call(forget, ["their-chat"], [])
     assert secret.encode() not in on_disk()
     timeline.restart()
     timeline.redeliver(0, len(timeline.log))
     timeline.feed([theirs, rating(theirs, at="2026-03-02T15:00", comment=secret), unreadable])
     assert not any(part in everything_stored(timeline) for part in (secret, "their-"))
-    assert (erased.turns, erased.golden_questions, daily_figures(timeline.monitor)[0].sampled) == (1, 1, 29)
-    [successor] = sets.golden_versions(timeline.monitor)
+    assert (erased.turns, erased.golden_questions, timeline.call(daily_figures)[0].sampled) == (1, 1, 29)
+    [successor] = timeline.call(sets.golden_versions)
     assert (successor.replaces, successor.size, erased.versions) == ("v1", 1, {"v1": successor.name})
     with pytest.raises(UsageError, match="successor"):
-        sets.golden_set(timeline.monitor, "v1")
+        timeline.call(sets.golden_set, "v1")
 
 
 def test_a_late_thumbs_down_does_not_bring_back_an_unsampled_turn(timeline):
     timeline.restart(sample_rate=1e-9)
     timeline.feed([theirs := turn(conversation_id="their-chat")])
-    forget(timeline.monitor, ["their-chat"], [])
+    timeline.call(forget, ["their-chat"], [])
     timeline.feed([rating(theirs, comment="Zanzibar")])
     timeline.match_feedback()
-    assert list_queue(timeline.monitor) == []
+    assert timeline.call(list_queue) == []
     assert "Zanzibar" not in everything_stored(timeline)
 
 
@@ -93,13 +93,13 @@ def test_others_go_on_reading_and_writing_while_the_file_is_rewritten(timeline):
             counts.append(timeline.store.turns.backlog())
 
     (reader := threading.Thread(target=read)).start()
-    forget(timeline.monitor, ["absent"], [])
+    timeline.call(forget, ["absent"], [])
     assert reader.is_alive()
     done.set()
     reader.join()
     timeline.feed([turn(question="Another?", rating="down")])
     promote_next(timeline)
-    assert (set(counts), len(list_labels(timeline.monitor))) == ({1}, 2)
+    assert (set(counts), len(timeline.call(list_labels))) == ({1}, 2)
 
 
 def test_retention_drops_old_text_and_keeps_figures_labels_and_golden_questions(timeline):
@@ -109,12 +109,12 @@ def test_retention_drops_old_text_and_keeps_figures_labels_and_golden_questions(
     timeline.judge()
     promote_next(timeline)
     timeline.at("2026-03-03T01:00")
-    before = daily_figures(timeline.monitor)
+    before = timeline.call(daily_figures)
     timeline.clock.advance(days=31)
-    apply_retention(timeline.monitor)
+    apply_retention(timeline.project)
     timeline.restart(threshold=0.69)  # so that the figures are computed again
-    assert list_queue(timeline.monitor) == []
+    assert timeline.call(list_queue) == []
     assert not any(part in everything_stored(timeline) for part in ("Zanzibar", "30 days"))
-    assert daily_figures(timeline.monitor) == before
-    assert [label.action for label in list_labels(timeline.monitor)] == ["promote"]
-    assert [each.question for each in sets.golden_set(timeline.monitor, "working").questions] == ["Kept?"]
+    assert timeline.call(daily_figures) == before
+    assert [label.action for label in timeline.call(list_labels)] == ["promote"]
+    assert [each.question for each in timeline.call(sets.golden_set, "working").questions] == ["Kept?"]

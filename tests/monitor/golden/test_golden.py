@@ -69,26 +69,25 @@ def test_a_bad_row_is_named(tmp_path):
 
 
 def test_import_deduplicates_and_never_overwrites_another_question(timeline):
-    sets.import_questions(timeline.monitor, QUESTIONS)
-    result = sets.import_questions(
-        timeline.monitor, [*QUESTIONS, GoldenQuestion(id="q3", question="do you sell BOATS")]
+    timeline.call(sets.import_questions, QUESTIONS)
+    result = timeline.call(
+        sets.import_questions, [*QUESTIONS, GoldenQuestion(id="q3", question="do you sell BOATS")]
     )
     assert (result.added, result.unchanged, result.duplicates) == (0, 2, {"q3": "q2"})
     with pytest.raises(UsageError, match="--replace"):
-        sets.import_questions(timeline.monitor, [GoldenQuestion(id="q2", question="Something else?")])
+        timeline.call(sets.import_questions, [GoldenQuestion(id="q2", question="Something else?")])
 
 
 def test_frozen_versions_never_change(timeline):
-    monitor = timeline.monitor
-    sets.import_questions(monitor, QUESTIONS)
-    first = sets.freeze(monitor)
-    assert sets.freeze(monitor) == first
-    sets.retire_questions(monitor, ["q2"])
-    sets.import_questions(monitor, [QUESTIONS[0].model_copy(update={"key_facts": []})])
+    timeline.call(sets.import_questions, QUESTIONS)
+    first = timeline.call(sets.freeze)
+    assert timeline.call(sets.freeze) == first
+    timeline.call(sets.retire_questions, ["q2"])
+    timeline.call(sets.import_questions, [QUESTIONS[0].model_copy(update={"key_facts": []})])
     with pytest.raises(UsageError, match="taken"):
-        sets.freeze(monitor, "v1")
-    assert sets.freeze(monitor).hash != first.hash
-    old, new = sets.golden_set(monitor, "v1"), sets.golden_set(monitor, "latest")
+        timeline.call(sets.freeze, "v1")
+    assert timeline.call(sets.freeze).hash != first.hash
+    old, new = timeline.call(sets.golden_set, "v1"), timeline.call(sets.golden_set, "latest")
     assert (old.questions, old.hash) == (QUESTIONS, first.hash)
     assert [(each.change, each.fields) for each in sets.differences(old, new)] == [
         ("changed", ["key_facts"]),
@@ -100,10 +99,10 @@ def test_health(timeline):
     questions = [
         GoldenQuestion(id=str(number), question=f"Q{number}?", tags={"topic": "big"}) for number in range(18)
     ]
-    sets.import_questions(timeline.monitor, questions)
+    timeline.call(sets.import_questions, questions)
     timeline.clock.advance(days=40)
-    sets.import_questions(timeline.monitor, QUESTIONS)
-    health = golden_health(timeline.monitor)
+    timeline.call(sets.import_questions, QUESTIONS)
+    health = timeline.call(golden_health)
     assert (health.unanswerable_share, health.refreshed_share, health.thin_slices) == (
         0.05,
         0.1,
@@ -117,9 +116,9 @@ def test_a_newer_corpus_flags_changed_and_vanished_passages(timeline, tmp_path):
         corpus = read_corpus(
             write_jsonl(tmp_path / "c.jsonl", [{"id": name, "text": text} for name, text in texts.items()])
         )
-        return flag_outdated(timeline.monitor, prints_of(corpus, {"a#1", "007"}), accept)
+        return timeline.call(flag_outdated, prints_of(corpus, {"a#1", "007"}), accept)
 
-    sets.import_questions(timeline.monitor, QUESTIONS)
+    timeline.call(sets.import_questions, QUESTIONS)
     assert check({"a#1": "Open at 9.", "007": "Cold."}) == {}
     assert list(check({"a#1": "Open at 10."}).values()) == ["a#1 changed; 007 is gone"]
     assert check({"a#1": "Open at 10.", "007": "Cold."}, accept=True) == {}

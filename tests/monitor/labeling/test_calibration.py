@@ -71,8 +71,8 @@ def test_a_refit_finds_a_better_threshold_but_no_skill_in_noise():
 
 
 def test_a_result_goes_stale_when_the_judge_changes(timeline):
-    save_calibration(timeline.monitor, measure(table(50, 10, 5, 35)))
-    assert [latest_calibration(timeline.monitor, judge).stale for judge in ("judge", "newer")] == [
+    timeline.call(save_calibration, measure(table(50, 10, 5, 35)))
+    assert [timeline.call(latest_calibration, judge).stale for judge in ("judge", "newer")] == [
         False,
         True,
     ]

@@ -14,7 +14,7 @@ from tests.support.timeline import rating, turn
 
 
 def desk(timeline, name="first"):
-    return Desk(timeline.monitor, name, name)
+    return Desk(timeline.project, name, name)
 
 
 def complain(timeline, *questions):
@@ -26,7 +26,7 @@ def decide(at_desk, action, **fields):
 
 
 def golden(timeline):
-    return golden_set(timeline.monitor, "working").questions
+    return timeline.call(golden_set, "working").questions
 
 
 def test_repeats_are_one_item_and_the_most_reported_comes_first(timeline):
@@ -74,14 +74,14 @@ def test_promotion_needs_relevant_ids_or_not_answerable(timeline):
         {"risk": "high"},
         item.turn_id,
     )
-    assert [(label.labeler, label.at) for label in list_labels(timeline.monitor)] == [
+    assert [(label.labeler, label.at) for label in timeline.call(list_labels)] == [
         ("first", timeline.clock.now())
     ]
 
 
 def test_promoting_a_known_question_updates_it_and_undo_restores_it(timeline):
     known = GoldenQuestion(id="q1", question="Is it free?", relevant_ids=["old"], reference_answer="No.")
-    import_questions(timeline.monitor, [known])
+    timeline.call(import_questions, [known])
     complain(timeline, "is it free")
     first = desk(timeline)
     first.resume()
@@ -91,7 +91,7 @@ def test_promoting_a_known_question_updates_it_and_undo_restores_it(timeline):
     ]
     item, entered = first.undo()
     assert (golden(timeline), entered.relevant_ids, item.reports) == ([known], ["new"], 1)
-    assert list_labels(timeline.monitor) == []
+    assert timeline.call(list_labels) == []
 
 
 def test_a_dismissed_thumbs_down_stays_closed_when_delivered_again(timeline):
@@ -100,14 +100,14 @@ def test_a_dismissed_thumbs_down_stays_closed_when_delivered_again(timeline):
     first.resume()
     decide(first, "dismiss")
     timeline.redeliver(0, 2)
-    assert list_queue(timeline.monitor) == []
+    assert timeline.call(list_queue) == []
 
 
 def test_a_random_answer_is_labelled_blind_before_anything_is_shown(timeline):
     timeline.feed([event := turn(supported=2, rating="down", comment="Wrong")])
     timeline.judge()
-    refill_queue(timeline.monitor)
-    assert Desk(timeline.monitor, "other", "other", lane="thumbs_down").resume() is None
+    refill_queue(timeline.project)
+    assert Desk(timeline.project, "other", "other", lane="thumbs_down").resume() is None
     first = desk(timeline)
     item = first.resume()
     assert (item.reasons, item.score, item.feedback) == (["random"], None, [])
@@ -119,16 +119,16 @@ def test_a_random_answer_is_labelled_blind_before_anything_is_shown(timeline):
         0.2,
         "Wrong",
     )
-    assert [each.faithful for each in blind_labels(timeline.monitor)] == [False]
+    assert [each.faithful for each in timeline.call(blind_labels)] == [False]
     first.undo()
     decide(first, "faithful")
-    assert blind_labels(timeline.monitor) == []
+    assert timeline.call(blind_labels) == []
 
 
 def test_thumbs_downs_do_not_starve_the_blind_checks(timeline):
     timeline.feed([turn()])
     timeline.judge()
-    refill_queue(timeline.monitor)
+    refill_queue(timeline.project)
     complain(timeline, *"ABCDEF")
     first = desk(timeline)
     first.resume()
@@ -139,7 +139,7 @@ def test_a_reviewed_synthetic_question_stays_marked(timeline):
     proposal = Turn(
         id="synthetic-1", conversation_id="synthetic-1", question="Open?", answer="Yes.", contexts=[]
     )
-    assert [queue_proposals(timeline.monitor, [proposal], {}) for _ in range(2)] == [1, 0]
+    assert [timeline.call(queue_proposals, [proposal], {}) for _ in range(2)] == [1, 0]
     assert golden(timeline) == []
     first = desk(timeline)
     first.resume()

@@ -17,14 +17,14 @@ def unsampled(timeline):
 
 def queued(timeline):
     timeline.match_feedback()
-    return [(item.turn_id, item.reason) for item in list_queue(timeline.monitor)]
+    return [(item.turn_id, item.reason) for item in timeline.call(list_queue)]
 
 
 def test_an_inline_thumbs_down_is_kept_and_a_thumbs_up_is_not(unsampled):
     unsampled.feed(
         [bad := turn(rating="👎", category="wrong", comment="It is 14 days"), good := turn(rating="up")]
     )
-    [item] = list_queue(unsampled.monitor)
+    [item] = unsampled.call(list_queue)
     assert (item.turn_id, item.answer, item.category, item.comment) == (
         bad["id"],
         bad["answer"],
@@ -38,7 +38,7 @@ def test_a_thumbs_down_a_week_late_finds_its_turn_after_a_restart(unsampled):
     unsampled.feed([turn(), bad := turn(supported=2), turn()])
     unsampled.clock.advance(days=7)
     unsampled.restart()
-    prune_index(unsampled.monitor)
+    prune_index(unsampled.project)
     unsampled.feed([rating(bad), rating(bad)])
     assert queued(unsampled) == [(bad["id"], "thumbs_down")]
     assert [each.id for each in unsampled.judge()] == [bad["id"]]
@@ -59,10 +59,10 @@ def test_feedback_on_an_expired_turn_is_kept(unsampled, lost_by):
         unsampled.log[0] = None
     else:
         unsampled.clock.advance(days=15)
-        prune_index(unsampled.monitor)
+        prune_index(unsampled.project)
     unsampled.feed([rating(bad, comment="Wrong")])
     assert queued(unsampled) == [(bad["id"], "unmatched")]
-    assert list_queue(unsampled.monitor)[0].comment == "Wrong"
+    assert unsampled.call(list_queue)[0].comment == "Wrong"
 
 
 @pytest.mark.parametrize("last", ["down", "up", None])
@@ -80,9 +80,7 @@ def test_the_latest_rating_wins_in_any_order_of_arrival(unsampled, last):
         assert ((about["id"], "thumbs_down") in queued(unsampled)) == (last == "down")
         assert bool(unsampled.store.turns.get([about["id"]])) == (last == "down")
     assert (
-        len(queued(unsampled))
-        == daily_figures(unsampled.monitor)[0].thumbs_down
-        == (6 if last == "down" else 0)
+        len(queued(unsampled)) == unsampled.call(daily_figures)[0].thumbs_down == (6 if last == "down" else 0)
     )
 
 
@@ -91,14 +89,14 @@ def test_thumbs_downs_are_counted_and_never_move_p10(timeline):
     events = day_of_turns("2026-03-02", 190, 10)
     timeline.feed(events)
     timeline.judge()
-    [before] = daily_figures(timeline.monitor)
+    [before] = timeline.call(daily_figures)
     timeline.restart(sample_rate=1)
     timeline.feed(
         [rating(event, category="Wrong" if place < 7 else None) for place, event in enumerate(events[-10:])]
     )
     timeline.match_feedback()
     assert timeline.judge()
-    [after] = daily_figures(timeline.monitor)
+    [after] = timeline.call(daily_figures)
     assert (after.sampled, after.p10, after.mean) == (before.sampled, before.p10, before.mean)
     assert (after.thumbs_down_rate, after.thumbs_down_categories) == (0.05, {"wrong": 7, "uncategorised": 3})
 

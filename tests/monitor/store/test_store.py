@@ -20,7 +20,7 @@ def test_daily_figures_count_every_status(timeline):
     timeline.feed([turn()])
     timeline.judge(score=failed)
     timeline.feed([turn()])
-    [day] = daily_figures(timeline.monitor)
+    [day] = timeline.call(daily_figures)
     assert (day.turns, day.sampled, day.scored, day.no_claims, day.failed, day.pending) == (5, 5, 2, 1, 1, 1)
     assert (day.p10, day.mean, day.breached, day.judges) == (0.7, 0.85, False, ["scripted"])
 
@@ -32,7 +32,7 @@ def test_figures_for_each_tag_value(timeline):
     )
     timeline.feed([turn()])
     timeline.judge()
-    assert [(row.value, row.scored, row.p10) for row in slice_figures(timeline.monitor, "topic")] == [
+    assert [(row.value, row.scored, row.p10) for row in timeline.call(slice_figures, "topic")] == [
         ("a", 3, 1),
         ("b'", 2, 0.2),
     ]
@@ -40,9 +40,9 @@ def test_figures_for_each_tag_value(timeline):
 
 def test_days_follow_the_time_zone_even_when_it_changes(timeline):
     timeline.feed([turn("2026-03-02T18:20"), turn("2026-03-02T18:40")])
-    assert [(day.date.day, day.sampled) for day in daily_figures(timeline.monitor)] == [(2, 2)]
+    assert [(day.date.day, day.sampled) for day in timeline.call(daily_figures)] == [(2, 2)]
     timeline.restart(timezone="Asia/Kolkata")
-    assert [(day.date.day, day.turns, day.sampled) for day in daily_figures(timeline.monitor)] == [
+    assert [(day.date.day, day.turns, day.sampled) for day in timeline.call(daily_figures)] == [
         (2, 1, 1),
         (3, 1, 1),
     ]
@@ -51,14 +51,14 @@ def test_days_follow_the_time_zone_even_when_it_changes(timeline):
 def test_delivery_twice_changes_nothing(timeline):
     timeline.feed([turn(), b"junk", turn(timestamp=None), turn()])
     timeline.judge()
-    before = daily_figures(timeline.monitor), unreadable_messages(timeline.monitor, date(2026, 3, 1))
+    before = timeline.call(daily_figures), timeline.call(unreadable_messages, date(2026, 3, 1))
     timeline.restart()
     timeline.redeliver(1, 3)
     timeline.redeliver(0, 4)
     assert timeline.store.turns.backlog() == 0
     assert (
-        daily_figures(timeline.monitor),
-        unreadable_messages(timeline.monitor, date(2026, 3, 1)),
+        timeline.call(daily_figures),
+        timeline.call(unreadable_messages, date(2026, 3, 1)),
     ) == before
 
 
@@ -75,7 +75,7 @@ def test_a_wrong_mapping_keeps_100_excerpts_a_reason_a_day(timeline):
         timeline.feed([{"reply": "A."}] * 80 + [b"junk"])
     timeline.clock.advance(days=1)
     timeline.feed([{"reply": "A."}])
-    found = unreadable_messages(timeline.monitor, date(2026, 3, 1))
+    found = timeline.call(unreadable_messages, date(2026, 3, 1))
     assert found.counts == {"no_answer": 161, "not_json": 2}
     assert len(found.excerpts) == 100 + 2 + 1
 
@@ -85,11 +85,11 @@ def test_a_day_with_mixed_rates_is_computed_at_the_lowest(timeline):
     timeline.feed(events[:200])
     timeline.restart(sample_rate=0.1)
     timeline.feed(events[200:])
-    [day] = daily_figures(timeline.monitor)
+    [day] = timeline.call(daily_figures)
     assert (day.sample_rate, day.sampled) == (0.1, sum(point_of(event["id"]) < 0.1 for event in events))
     timeline.restart(sample_rate=1)
     timeline.redeliver(0, 400)
-    assert [(day.sampled, day.turns) for day in daily_figures(timeline.monitor)] == [(400, 400)]
+    assert [(day.sampled, day.turns) for day in timeline.call(daily_figures)] == [(400, 400)]
 
 
 def test_today_is_judged_first_and_in_hash_order(timeline):
@@ -109,7 +109,7 @@ def test_rescoring_replaces_scores_but_never_with_a_failure(timeline):
     timeline.judge(score=lambda each: scripted_score(each, "newer"))
     assert timeline.store.turns.requeue(only_failed=False, since=date(2026, 3, 2)) == 2
     timeline.judge(score=failed)
-    [day] = daily_figures(timeline.monitor)
+    [day] = timeline.call(daily_figures)
     assert (day.scored, day.judges) == (2, ["newer", "scripted"])
 
 
@@ -132,3 +132,12 @@ def test_trimming_frees_cached_blocks_and_leaves_no_limit(timeline):
     database.trim_cache(keep=4 * 2**20)
     assert database.value(cached) <= 4 * 2**20
     assert database.value("SELECT len(list(value)) FROM noise") == 3_000_000
+
+
+def test_the_judge_is_woken_once_new_turns_are_committed(timeline):
+    wakings = []
+    timeline.store.turns.when_pending(lambda: wakings.append(timeline.store.turns.backlog()))
+    with timeline.store.transaction():
+        timeline.feed([turn()])
+        assert wakings == []
+    assert wakings == [1]

@@ -5,20 +5,18 @@ from datetime import timedelta
 
 import httpx2
 
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import ReadProgress
+from groundwatch_monitor.settings.schema import Settings
+from groundwatch_monitor.store.store import Store
 
 log = logging.getLogger(__name__)
 
 
-def send_heartbeat(monitor: Monitor) -> None:
-    """Withheld while alerts cannot be delivered: a monitor that cannot speak is as good as dead."""
-    url, now = monitor.settings.alerts.heartbeat_url, monitor.clock.now()
-    stuck = any(alert.attempts > 8 for alert in monitor.store.alerts.pending())
-    if (
-        not url
-        or stuck
-        or now - (monitor.activity.read_up_to or monitor.activity.started_at) > timedelta(hours=1)
-    ):
+def send_heartbeat(store: Store, settings: Settings, progress: ReadProgress) -> None:
+    """Withheld while alerts cannot be delivered or Kafka is not read, so that the outside service raises the alarm."""
+    url = settings.alerts.heartbeat_url
+    stuck = any(alert.attempts > 8 for alert in store.alerts.pending())
+    if not url or stuck or progress.time_behind() > timedelta(hours=1):
         return
     try:
         httpx2.get(url.get_secret_value(), timeout=10).raise_for_status()

@@ -1,13 +1,16 @@
 """Stores alerts once, then sends them until they arrive."""
 
 import logging
+import threading
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Protocol
 
 from groundwatch_monitor.model.alert import Alert, StoredAlert
+from groundwatch_monitor.model.clock import Clock
 from groundwatch_monitor.model.errors import GroundwatchError
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import LiveState
+from groundwatch_monitor.store.store import Store
 
 log = logging.getLogger(__name__)
 LONGEST_RETRY_SECONDS = 300
@@ -27,48 +30,55 @@ class Notifier(Protocol):
         """Returns the message's id if it has one. Raises NotDelivered."""
 
 
-def raise_alert(monitor: Monitor, alert: Alert, notify: bool = True) -> None:
-    if monitor.store.alerts.add(alert, "pending" if notify else "logged", monitor.clock.now()):
+def raise_alert(store: Store, clock: Clock, alert: Alert, notify: bool) -> None:
+    if store.alerts.add(alert, "pending" if notify else "logged", clock.now()):
         log.log(logging.INFO if alert.notice else logging.WARNING, "%s", alert.title)
 
 
-def deliver(monitor: Monitor, notifier: Notifier | None) -> list[str]:
-    """Sends what is due, oldest first. Returns why each alert that is still undelivered is so."""
-    with monitor.activity.sending:
-        _send_due(monitor, notifier)
-        return [alert.error or "not sent yet" for alert in monitor.store.alerts.pending()]
+class AlertSender(LiveState):
+    """Lets one thread send at a time, so that a command and the service never both send an alert."""
 
+    def __init__(self, store: Store, clock: Clock) -> None:
+        self._store, self._clock = store, clock
+        self._sending = threading.Lock()
 
-def _send_due(monitor: Monitor, notifier: Notifier | None) -> None:
-    alerts = monitor.store.alerts
-    _apply_silences(monitor)
-    messages: dict[object, list[StoredAlert]] = {}
-    for alert in alerts.pending():
-        messages.setdefault(alert.digest or alert.id, []).append(alert)
-    for group in messages.values():
-        ids, now = [alert.id for alert in group], monitor.clock.now()
-        if notifier is None:
-            alerts.record_delivery(ids, "logged", now, None)
-        elif group[0].due_at <= now:
-            incidents = {alert.incident for alert in group}
-            incident = incidents.pop() if len(incidents) == 1 else None
-            wait: float = min(2 ** group[0].attempts, LONGEST_RETRY_SECONDS)
-            # Before sending: a store that cannot be written fails here, and cannot cause a repeat.
-            alerts.record_attempt(ids, now + timedelta(seconds=wait))
-            try:
-                message_id = notifier.send(_summary(group), alerts.thread_of(incident) if incident else None)
-            except NotDelivered as error:
-                wait = max(wait, min(error.retry_after, 3600))
-                alerts.record_failure(ids, str(error), now + timedelta(seconds=wait))
-                log.warning("An alert was not delivered, and is tried again in %d s: %s", wait, error)
+    def deliver(self, notifier: Notifier | None) -> list[str]:
+        """Sends what is due, oldest first. Returns the error of each alert that is still undelivered."""
+        with self._sending:
+            self._send_due(notifier)
+            return [alert.error or "not sent yet" for alert in self._store.alerts.pending()]
+
+    def _send_due(self, notifier: Notifier | None) -> None:
+        alerts = self._store.alerts
+        _apply_silences(self._store, self._clock.now())
+        messages: dict[object, list[StoredAlert]] = {}
+        for alert in alerts.pending():
+            messages.setdefault(alert.digest or alert.id, []).append(alert)
+        for group in messages.values():
+            ids, now = [alert.id for alert in group], self._clock.now()
+            if notifier is None:
+                alerts.record_delivery(ids, "logged", now, None)
+            elif group[0].due_at <= now:
+                incidents = {alert.incident for alert in group}
+                incident = incidents.pop() if len(incidents) == 1 else None
+                wait: float = min(2 ** group[0].attempts, LONGEST_RETRY_SECONDS)
+                # Before sending: a store that cannot be written fails here, and cannot cause a repeat.
+                alerts.record_attempt(ids, now + timedelta(seconds=wait))
+                try:
+                    message_id = notifier.send(
+                        _summary(group), alerts.thread_of(incident) if incident else None
+                    )
+                except NotDelivered as error:
+                    wait = max(wait, min(error.retry_after, 3600))
+                    alerts.record_failure(ids, str(error), now + timedelta(seconds=wait))
+                    log.warning("An alert was not delivered, and is tried again in %d s: %s", wait, error)
+                    break
+                alerts.record_delivery(ids, "sent", now, message_id)
+            elif group[0].attempts < KEEP_ORDER_FOR:
                 break
-            alerts.record_delivery(ids, "sent", now, message_id)
-        elif group[0].attempts < KEEP_ORDER_FOR:
-            break
 
 
-def _apply_silences(monitor: Monitor) -> None:
-    store, now = monitor.store, monitor.clock.now()
+def _apply_silences(store: Store, now: datetime) -> None:
     silenced = {silence.incident for silence in store.incidents.silences(now)}
     for alert in store.alerts.undelivered():
         is_held = bool(silenced & {None, alert.incident})

@@ -6,7 +6,9 @@ from textwrap import shorten
 
 from groundwatch_monitor.figures.daily import DayFigures, daily_figures
 from groundwatch_monitor.model.alert import Alert, Kind, Level
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.project import Project
+from groundwatch_monitor.settings.schema import Settings
+from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.store.turns import JudgedTurn
 from groundwatch_monitor.text.formatting import two_places
 
@@ -14,52 +16,60 @@ TOO_FEW = "too_few:"
 WORST_SHOWN = 5
 
 
-def breach(monitor: Monitor, figures: DayFigures, gaps: list[str]) -> Alert:
-    threshold = monitor.settings.threshold
+def breach(project: Project, figures: DayFigures, gaps: list[str]) -> Alert:
+    threshold = project.settings.threshold
     confirmed = figures.p10_high is not None and figures.p10_high < threshold
     level: Level = "confirmed" if confirmed else "possible"
-    lines = [_measurement(monitor, figures)]
+    lines = [_measurement(project.settings, figures)]
     if not confirmed:
         lines.append(f"The interval reaches {threshold:g}, so chance alone may explain this.")
     if gaps:
         lines.append(_incomplete_line(gaps))
-    worst = monitor.store.turns.worst(figures.date, figures.date, WORST_SHOWN)
-    lines += _days_before(monitor, figures) + _worst(monitor, figures, worst)
+    worst = project.store.turns.worst(figures.date, figures.date, WORST_SHOWN)
+    lines += _days_before(project.store, project.settings, figures) + _worst(project.settings, figures, worst)
     measured = f"faithfulness p10 {two_places(figures.p10)} is under {threshold:g}"
     title = f"{level.capitalize()} breach on {figures.date}: {measured}"
     # A day that a replay closed early closes again in the service.
-    key = f"breach:{figures.date}:{monitor.clock.now().isoformat()}"
-    alert = _about(monitor, figures, key, "daily_p10", level, title, lines)
+    key = f"breach:{figures.date}:{project.clock.now().isoformat()}"
+    alert = _about(project.settings, figures, key, "daily_p10", level, title, lines)
     alert.quoted = [each.turn.id for each in worst]
     return alert
 
 
-def correction(monitor: Monitor, figures: DayFigures, breached: bool) -> Alert:
+def correction(project: Project, figures: DayFigures, breached: bool) -> Alert:
     """Keyed by day and direction, so a day that hovers at the threshold cannot flap."""
     key = f"correction:{figures.date}:{breached}"
     why = "Turns that arrived or were judged after the day closed changed its result."
     if breached:
-        alert = breach(monitor, figures, gaps(monitor, figures, fully_read=True))
+        alert = breach(project, figures, gaps(figures, fully_read=True, judge_outage=None))
         return alert.model_copy(
             update={"key": key, "title": f"Correction. {alert.title}", "lines": [why, *alert.lines]}
         )
-    title = f"Correction: {figures.date} is no longer reported as under {monitor.settings.threshold:g}"
-    return _about(monitor, figures, key, "daily_p10", "info", title, [why, _measurement(monitor, figures)])
+    title = f"Correction: {figures.date} is no longer reported as under {project.settings.threshold:g}"
+    return _about(
+        project.settings,
+        figures,
+        key,
+        "daily_p10",
+        "info",
+        title,
+        [why, _measurement(project.settings, figures)],
+    )
 
 
-def incomplete(monitor: Monitor, figures: DayFigures, gaps: list[str]) -> Alert:
+def incomplete(settings: Settings, figures: DayFigures, gaps: list[str]) -> Alert:
     lines = [
         _incomplete_line(gaps),
-        _measurement(monitor, figures),
+        _measurement(settings, figures),
         "Run `groundwatch check`. A follow-up comes if the remaining turns show a breach.",
     ]
     title = f"{figures.date} is incomplete, so its p10 cannot be relied on"
-    return _about(monitor, figures, f"incomplete:{figures.date}", "health", "possible", title, lines)
+    return _about(settings, figures, f"incomplete:{figures.date}", "health", "possible", title, lines)
 
 
-def too_few(monitor: Monitor, figures: DayFigures) -> Alert:
-    least = monitor.settings.alerts.min_conversations
-    rate = figures.sample_rate or monitor.settings.sample_rate
+def too_few(settings: Settings, figures: DayFigures) -> Alert:
+    least = settings.alerts.min_conversations
+    rate = figures.sample_rate or settings.sample_rate
     # Twice the least, so that ordinary quiet days clear it too.
     conversations = figures.conversations / rate if figures.conversations else figures.turns
     enough = 2 * least / conversations if conversations else 1
@@ -79,14 +89,14 @@ def too_few(monitor: Monitor, figures: DayFigures) -> Alert:
         f"{advice} This is said at most once a week.",
     ]
     title = f"Too few scored conversations to tell on {figures.date}"
-    return _about(monitor, figures, f"{TOO_FEW}{figures.date}", "health", "info", title, lines)
+    return _about(settings, figures, f"{TOO_FEW}{figures.date}", "health", "info", title, lines)
 
 
-def gaps(monitor: Monitor, figures: DayFigures, fully_read: bool) -> list[str]:
+def gaps(figures: DayFigures, fully_read: bool, judge_outage: str | None) -> list[str]:
     """Why the day is incomplete, if it is."""
     found = [] if fully_read else ["Kafka was not read to the end of the day"]
     if figures.pending:
-        why = f" ({monitor.activity.judge_outage})" if monitor.activity.judge_outage else ""
+        why = f" ({judge_outage})" if judge_outage else ""
         found.append(f"{figures.pending} of {figures.sampled} sampled turns still wait for the judge{why}")
     if figures.too_many_failed:
         found.append(
@@ -96,10 +106,10 @@ def gaps(monitor: Monitor, figures: DayFigures, fully_read: bool) -> list[str]:
 
 
 def _about(
-    monitor: Monitor, figures: DayFigures, key: str, kind: Kind, level: Level, title: str, lines: list[str]
+    settings: Settings, figures: DayFigures, key: str, kind: Kind, level: Level, title: str, lines: list[str]
 ) -> Alert:
-    last_second = (monitor.calendar.end_of(figures.date) - timedelta(seconds=1)).astimezone(
-        monitor.calendar.zone
+    last_second = (settings.calendar.end_of(figures.date) - timedelta(seconds=1)).astimezone(
+        settings.calendar.zone
     )
     path = f"/days/{figures.date}"
     return Alert(
@@ -107,13 +117,13 @@ def _about(
     )
 
 
-def _measurement(monitor: Monitor, figures: DayFigures) -> str:
+def _measurement(settings: Settings, figures: DayFigures) -> str:
     if not figures.scored:
         return f"No answer was scored. {_statuses(figures)}"
     return (
         f"p10 {two_places(figures.p10)} (95% interval {two_places(figures.p10_low)} to "
         f"{two_places(figures.p10_high)}). {figures.under_threshold:,} of {figures.scored:,} scored answers, in "
-        f"{figures.conversations:,} conversations, were under {monitor.settings.threshold:g}. {_statuses(figures)}"
+        f"{figures.conversations:,} conversations, were under {settings.threshold:g}. {_statuses(figures)}"
     )
 
 
@@ -129,8 +139,10 @@ def _incomplete_line(gaps: list[str]) -> str:
     return f"Incomplete: {'; '.join(gaps)}. The judged part may not stand for the whole day."
 
 
-def _days_before(monitor: Monitor, figures: DayFigures) -> list[str]:
-    before = daily_figures(monitor, figures.date - timedelta(days=7), figures.date - timedelta(days=1))
+def _days_before(store: Store, settings: Settings, figures: DayFigures) -> list[str]:
+    before = daily_figures(
+        store, settings, figures.date - timedelta(days=7), figures.date - timedelta(days=1)
+    )
     if not before:
         return []
     lines = [
@@ -143,13 +155,13 @@ def _days_before(monitor: Monitor, figures: DayFigures) -> list[str]:
     return lines
 
 
-def _worst(monitor: Monitor, figures: DayFigures, worst: list[JudgedTurn]) -> list[str]:
+def _worst(settings: Settings, figures: DayFigures, worst: list[JudgedTurn]) -> list[str]:
     lines = []
-    if monitor.settings.alerts.include_text:
+    if settings.alerts.include_text:
         lines += [
             f"Q: {shorten(each.turn.question, 300)}\nA: {shorten(each.turn.answer, 600)}" for each in worst
         ]
-    if not monitor.settings.public_url:
+    if not settings.public_url:
         ids = ", ".join(each.turn.id[:80] for each in worst)
         lines.append(f"Worst answers: {ids}. Read them with: groundwatch worst {figures.date}")
     return lines

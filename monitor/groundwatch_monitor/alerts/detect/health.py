@@ -1,12 +1,14 @@
-"""Silence is not health: alerts on the pipeline itself, by the clock."""
+"""Alerts on the pipeline itself: lag, no traffic, a slow judge and unreadable messages."""
 
-from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from groundwatch_monitor.alerts.incidents.recorder import Story
+from groundwatch_monitor.alerts.incidents.recorder import IncidentRecorder
 from groundwatch_monitor.model.alert import Alert
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.live import Arrivals, JudgeStatus, ReadProgress
+from groundwatch_monitor.project.project import Project
+from groundwatch_monitor.settings.schema import AlertSettings
+from groundwatch_monitor.store.traffic import Traffic
 from groundwatch_monitor.text.formatting import counted, percent
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
@@ -24,12 +26,21 @@ class Problem(NamedTuple):
 Reading = Problem | bool | None
 
 
-def check_health(monitor: Monitor) -> None:
-    now = monitor.clock.now()
-    with monitor.store.transaction():
-        story = Story(monitor)
-        for key, (read, resolves_when) in _CHECKS.items():
-            reading, incident = read(monitor, now), story.open_incident(key)
+def check_health(project: Project, progress: ReadProgress, arrivals: Arrivals, judge: JudgeStatus) -> None:
+    store, limits, now = project.store, project.settings.alerts, project.clock.now()
+    with store.transaction():
+        recorder = IncidentRecorder(store, project.clock)
+        for key, reading, resolves_when in [
+            ("lag", _lag(progress, limits), "Kafka is read up to the present"),
+            (
+                "traffic",
+                _traffic(store.traffic, progress, arrivals.last_turn_at, limits, now),
+                "turns arrive again",
+            ),
+            ("backlog", _backlog(project, progress.started_at, judge.outage), "the judge has caught up"),
+            ("unreadable", _unreadable(store.traffic, now), "messages can be read again"),
+        ]:
+            incident = recorder.open_incident(key)
             if isinstance(reading, Problem) and not incident:
                 alert = Alert(
                     key=f"{key}:{now.isoformat()}",
@@ -39,43 +50,44 @@ def check_health(monitor: Monitor) -> None:
                     title=reading.title,
                     lines=[reading.advice],
                 )
-                incident, opens = story.incident_for(key, alert, resolves_when)
-                story.tell(alert, incident, opens)
+                incident, opens = recorder.incident_for(key, alert, resolves_when)
+                recorder.tell(alert, incident, opens)
             # Each time that it came back, it stays open twice as long, so it cannot flap.
             elif (
                 reading is True
                 and incident
                 and now - incident.updated_at >= HOUR * (2 ** min(incident.reopened, 5) - 1)
             ):
-                story.resolve(incident, now, resolves_when)
-        story.publish()
+                recorder.resolve(incident, now, resolves_when)
+        recorder.publish(notify=True)
 
 
-def _behind(monitor: Monitor, now: datetime) -> timedelta:
-    return now - (monitor.activity.read_up_to or monitor.activity.started_at)
-
-
-def _lag(monitor: Monitor, now: datetime) -> Reading:
-    behind = _behind(monitor, now)
-    if behind > timedelta(minutes=monitor.settings.alerts.lag_minutes):
+def _lag(progress: ReadProgress, limits: AlertSettings) -> Reading:
+    behind = progress.time_behind()
+    if behind > timedelta(minutes=limits.lag_minutes):
         return Problem(
             f"groundwatch is {_minutes(behind)} behind on Kafka",
-            f"{monitor.activity.lag:,} messages were unread when Kafka last answered. Run `groundwatch check`; if the "
+            f"{progress.lag:,} messages were unread when Kafka last answered. Run `groundwatch check`; if the "
             "broker is well, the topic has outgrown one process: add workers.",
         )
-    return True if monitor.activity.read_up_to and behind < CLEAR else None
+    return True if progress.read_up_to and behind < CLEAR else None
 
 
-def _traffic(monitor: Monitor, now: datetime) -> Reading:
+def _traffic(
+    traffic: Traffic,
+    progress: ReadProgress,
+    last_turn_at: datetime | None,
+    limits: AlertSettings,
+    now: datetime,
+) -> Reading:
     """Quiet hours are told from an outage by the same hours a day and a week ago."""
-    traffic, last = monitor.store.traffic, monitor.activity.last_turn_at
-    quiet_since = last or monitor.activity.started_at
-    if now - quiet_since < timedelta(minutes=monitor.settings.alerts.quiet_minutes):
-        return True if last else None
-    if _behind(monitor, now) > CLEAR:
+    quiet_since = last_turn_at or progress.started_at
+    if now - quiet_since < timedelta(minutes=limits.quiet_minutes):
+        return True if last_turn_at else None
+    if progress.time_behind() > CLEAR:
         return None
     # Both halves of the window must have been busy, or an evening that ends a little early would page.
-    half = timedelta(minutes=monitor.settings.alerts.quiet_minutes / 2)
+    half = timedelta(minutes=limits.quiet_minutes / 2)
     earlier = [
         2
         * min(
@@ -94,22 +106,22 @@ def _traffic(monitor: Monitor, now: datetime) -> Reading:
     )
 
 
-def _backlog(monitor: Monitor, now: datetime) -> Reading:
-    oldest = monitor.store.turns.oldest_waiting()
-    waited = now - max(oldest.queued_at, monitor.activity.started_at) if oldest else timedelta()
-    if waited > timedelta(minutes=monitor.settings.alerts.backlog_minutes):
-        if monitor.store.alerts.has(f"cap:{monitor.today()}"):  # on-call knows
+def _backlog(project: Project, started_at: datetime, judge_outage: str | None) -> Reading:
+    now, oldest = project.clock.now(), project.store.turns.oldest_waiting()
+    waited = now - max(oldest.queued_at, started_at) if oldest else timedelta()
+    if waited > timedelta(minutes=project.settings.alerts.backlog_minutes):
+        if project.store.alerts.has(f"cap:{project.today()}"):  # on-call knows
             return None
         return Problem(
-            f"The judge is {_minutes(waited)} behind, with {counted(monitor.store.turns.backlog(), 'turn')} waiting",
-            monitor.activity.judge_outage
+            f"The judge is {_minutes(waited)} behind, with {counted(project.store.turns.backlog(), 'turn')} waiting",
+            judge_outage
             or "It works, but too slowly. `groundwatch check` compares its speed with the traffic.",
         )
     return True if not oldest or now - oldest.queued_at < CLEAR else None
 
 
-def _unreadable(monitor: Monitor, now: datetime) -> Reading:
-    traffic, start = monitor.store.traffic, now - HOUR / 2
+def _unreadable(traffic: Traffic, now: datetime) -> Reading:
+    start = now - HOUR / 2
     reasons = traffic.rejects_between(start, now + HOUR)
     count, read = sum(reasons.values()), traffic.arrivals_between(start, now + HOUR)
     usual_count = sum(traffic.rejects_between(start - 7 * DAY, start).values())
@@ -130,11 +142,3 @@ def _minutes(duration: timedelta) -> str:
         if duration > 3 * HOUR
         else f"{duration.total_seconds() / 60:.0f} minutes"
     )
-
-
-_CHECKS: dict[str, tuple[Callable[[Monitor, datetime], Reading], str]] = {
-    "lag": (_lag, "Kafka is read up to the present"),
-    "traffic": (_traffic, "turns arrive again"),
-    "backlog": (_backlog, "the judge has caught up"),
-    "unreadable": (_unreadable, "messages can be read again"),
-}

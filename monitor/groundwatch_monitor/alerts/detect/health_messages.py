@@ -4,7 +4,7 @@ from datetime import datetime
 
 from groundwatch_monitor.model.alert import Alert
 from groundwatch_monitor.model.batch import Batch
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.text.formatting import percent
 
 _STATUS_WORDS = {
@@ -23,8 +23,7 @@ _STATUS_WORDS = {
 }
 
 
-def gap(monitor: Monitor, batch: Batch) -> Alert:
-    now = monitor.clock.now()
+def gap(batch: Batch, now: datetime) -> Alert:
     return Alert(
         key=f"gap:{batch.stream}:{batch.start}",
         kind="health",
@@ -39,15 +38,15 @@ def gap(monitor: Monitor, batch: Batch) -> Alert:
     )
 
 
-def cap_reached(monitor: Monitor) -> Alert:
+def cap_reached(project: Project) -> Alert:
     return Alert(
-        key=f"cap:{monitor.today()}",
+        key=f"cap:{project.today()}",
         kind="health",
-        at=monitor.clock.now(),
+        at=project.clock.now(),
         level="confirmed",
-        title=f"The judge has reached its daily spending cap of ${monitor.settings.judge.daily_cap_usd:g}",
+        title=f"The judge has reached its daily spending cap of ${project.settings.judge.daily_cap_usd:g}",
         lines=[
-            f"Turns wait until tomorrow ({monitor.store.turns.backlog():,} so far), and nothing is watched until then. "
+            f"Turns wait until tomorrow ({project.store.turns.backlog():,} so far), and nothing is watched until then. "
             "Today is reported as incomplete unless they are judged in time.",
             "Raise judge.daily_cap_usd, lower sample_rate, or use the cascade judge.",
         ],

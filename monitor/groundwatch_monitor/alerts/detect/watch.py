@@ -7,9 +7,9 @@ from pydantic import TypeAdapter
 
 from groundwatch_monitor.alerts.detect import health_messages
 from groundwatch_monitor.alerts.incidents import faithfulness
-from groundwatch_monitor.alerts.incidents.recorder import Story
+from groundwatch_monitor.alerts.incidents.recorder import IncidentRecorder
 from groundwatch_monitor.model.incident import FAITHFULNESS
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.statistics.sequential import (
     FALL,
     RECOVERY,
@@ -19,6 +19,7 @@ from groundwatch_monitor.statistics.sequential import (
     Hypotheses,
 )
 from groundwatch_monitor.store.days import MOST_VALUES
+from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.store.watch import Observed
 
 STATUSES = ("failed", "no_context", "no_claims")
@@ -64,36 +65,36 @@ _STATE = TypeAdapter(State)
 
 
 class Watch:
-    def __init__(self, monitor: Monitor, story: Story) -> None:
-        self._monitor = monitor
-        self._story = story
-        self._stored = monitor.store.database.fact("watch") or "{}"
+    def __init__(self, store: Store, settings: Settings, recorder: IncidentRecorder) -> None:
+        self._store, self._settings = store, settings
+        self._recorder = recorder
+        self._stored = store.database.fact("watch") or "{}"
         self.state = _STATE.validate_json(self._stored)
 
     def save(self) -> None:
         if (text := _STATE.dump_json(self.state).decode()) != self._stored:
-            self._monitor.store.database.set_fact("watch", text)
+            self._store.database.set_fact("watch", text)
 
     def advance(self, until: datetime, since: datetime | None = None) -> None:
         """Feeds the tests the turns of this period that were judged since they last looked."""
         state, conversations = self.state, Conversations()
-        for turn in self._monitor.store.watch.take_unwatched(since, until):
+        for turn in self._store.watch.take_unwatched(since, until):
             counts = turn.is_new and turn.at >= (state.latest or turn.at) - STALE
             if counts:
                 state.latest = max(turn.at, state.latest or turn.at)
             self._watch_statuses(turn, conversations, counts)
-            if turn.faithfulness is not None and self._monitor.settings.alerts.early_warning:
+            if turn.faithfulness is not None and self._settings.alerts.early_warning:
                 self._watch_faithfulness(
-                    turn, turn.faithfulness < self._monitor.settings.threshold, conversations, counts
+                    turn, turn.faithfulness < self._settings.threshold, conversations, counts
                 )
         self._forget_idle_slices()
 
     def day_was_healthy(self, day: date) -> None:
-        calendar, total = self._monitor.calendar, self.state.total
+        calendar, total = self._settings.calendar, self.state.total
         if total.alarmed and total.alarmed_at and total.alarmed_at < calendar.start_of(day):
             self.state.total = total = Tracker()
         faithfulness.day_was_healthy(
-            self._story, day, calendar.end_of(day), bool(self._alarmed_slices()), total.alarmed
+            self._recorder, day, calendar.end_of(day), bool(self._alarmed_slices()), total.alarmed
         )
 
     def start_afresh(self, incident_key: str) -> None:
@@ -126,11 +127,11 @@ class Watch:
         for values in self.state.slices.values():
             for other in values.values():
                 other.evidence = other.evidence if other.alarmed else 0
-        faithfulness.warn(self._monitor, self._story, turn.at, within)
+        faithfulness.warn(self._store, self._settings, self._recorder, turn.at, within)
 
     def _recovered(self, at: datetime, total: bool) -> None:
         all_clear = not self.state.total.alarmed and not self._alarmed_slices()
-        faithfulness.recover(self._story, at, all_clear, total)
+        faithfulness.recover(self._recorder, at, all_clear, total)
 
     def _slice_tracker(self, tag: str, value: str) -> Tracker | None:
         slices = self.state.slices
@@ -193,10 +194,10 @@ class Watch:
             alert = health_messages.status_jump(
                 status, tracker.usual if tracker.conversations >= WARM_UP else None, at
             )
-            incident, opens = self._story.incident_for(
+            incident, opens = self._recorder.incident_for(
                 status, alert, f"the share of {status} turns is back to its usual level"
             )
             alert.quiet = bool(incident.reopened)
-            self._story.tell(alert, incident, opens)
-        elif incident_open := self._story.open_incident(status):
-            self._story.resolve(incident_open, at, f"the share of {status} turns is back to normal")
+            self._recorder.tell(alert, incident, opens)
+        elif incident_open := self._recorder.open_incident(status):
+            self._recorder.resolve(incident_open, at, f"the share of {status} turns is back to normal")

@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.statistics.suspects import change_point, find_suspects
 from groundwatch_monitor.store.days import Tag
+from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.store.turns import JudgedTurn
 from groundwatch_monitor.text.formatting import percent
 
@@ -25,10 +26,12 @@ class Diagnosis:
     lines: list[str]
 
 
-def diagnose(monitor: Monitor, until: datetime, most_answers: int, within: Tag | None = None) -> Diagnosis:
+def diagnose(
+    store: Store, settings: Settings, until: datetime, most_answers: int, within: Tag | None = None
+) -> Diagnosis:
     """From the latest scored answers up to `until`. `within` is a slice that raised the alarm by itself."""
-    threshold = monitor.settings.threshold
-    rows = monitor.store.watch.recent_scores(until - LOOK_BACK, until, most_answers)
+    threshold = settings.threshold
+    rows = store.watch.recent_scores(until - LOOK_BACK, until, most_answers)
     if not rows:
         return Diagnosis(None, within, [])
     bad = np.array([row.faithfulness is not None and row.faithfulness < threshold for row in rows])
@@ -38,12 +41,12 @@ def diagnose(monitor: Monitor, until: datetime, most_answers: int, within: Tag |
     began_at = None if change is None else rows[onset].at
     if change is None:
         lines = [
-            f"It has no clear start: the share under {threshold:g} has been alike since {_clock(monitor, rows[0].at)}."
+            f"It has no clear start: the share under {threshold:g} has been alike since {_clock(settings, rows[0].at)}."
         ]
     else:
         before, after = bad[scope[:change]], bad[scope[change:]]
         lines = [
-            f"The fall began around {_clock(monitor, rows[onset].at)}: since then {percent(after.mean())} of "
+            f"The fall began around {_clock(settings, rows[onset].at)}: since then {percent(after.mean())} of "
             f"{len(after):,} answers scored under {threshold:g}, against {percent(before.mean())} before."
         ]
     suspects = find_suspects(
@@ -56,7 +59,7 @@ def diagnose(monitor: Monitor, until: datetime, most_answers: int, within: Tag |
     ] or ["No tag value stands out."] * (within is None)
     failing = [rows[place].id for place in scope if place >= onset and bad[place]]
     passing = [rows[place].id for place in np.flatnonzero(~bad)]
-    turns = monitor.store.turns
+    turns = store.turns
     lines += _likelier_cause(turns.get(failing[-ANSWERS_READ:]), turns.get(passing[-ANSWERS_READ:]))
     return Diagnosis(
         began_at, (suspects[0].tag, suspects[0].value) if suspects and not within else within, lines
@@ -102,5 +105,5 @@ def _is_off_topic(judged: JudgedTurn) -> bool:
     return sum(word.stem in known for word in asked) < ON_TOPIC * len(asked)
 
 
-def _clock(monitor: Monitor, moment: datetime) -> str:
-    return f"{moment.astimezone(monitor.calendar.zone):%a %H:%M %Z}"
+def _clock(settings: Settings, moment: datetime) -> str:
+    return f"{moment.astimezone(settings.calendar.zone):%a %H:%M %Z}"

@@ -3,11 +3,12 @@
 from datetime import date, datetime, timedelta
 
 from groundwatch_monitor.alerts.incidents.diagnosis import Diagnosis, diagnose
-from groundwatch_monitor.alerts.incidents.recorder import Story
+from groundwatch_monitor.alerts.incidents.recorder import IncidentRecorder
 from groundwatch_monitor.model.alert import Alert
 from groundwatch_monitor.model.incident import FAITHFULNESS, Incident
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.store.days import Tag
+from groundwatch_monitor.store.store import Store
 
 RECENT_ANSWERS, DAY_ANSWERS = 2_000, 20_000
 BY_RECOVERY = (
@@ -16,35 +17,37 @@ BY_RECOVERY = (
 BY_HEALTHY_DAY = "a whole later day closes healthy"
 
 
-def warn(monitor: Monitor, story: Story, at: datetime, within: Tag | None) -> None:
-    diagnosis = diagnose(monitor, at, RECENT_ANSWERS, within)
+def warn(
+    store: Store, settings: Settings, recorder: IncidentRecorder, at: datetime, within: Tag | None
+) -> None:
+    diagnosis = diagnose(store, settings, at, RECENT_ANSWERS, within)
     where = f" on {within[0][:40]}={within[1][:60]}" if within else ""
     alert = Alert(
         key=f"warning:{at.isoformat()}:{where}",
         kind="early_warning",
-        at=at.astimezone(monitor.calendar.zone),
+        at=at.astimezone(settings.calendar.zone),
         level="confirmed",
-        title=f"Early warning{where}: too many answers are scoring under {monitor.settings.threshold:g}",
+        title=f"Early warning{where}: too many answers are scoring under {settings.threshold:g}",
         lines=diagnosis.lines,
     )
-    incident, opens = story.incident_for(FAITHFULNESS, alert, BY_RECOVERY)
+    incident, opens = recorder.incident_for(FAITHFULNESS, alert, BY_RECOVERY)
     if opens and incident.reopened:  # it has flapped once, so a short recovery no longer ends it
-        _await_healthy_day(incident, monitor.calendar.day_of(at))
+        _await_healthy_day(incident, settings.calendar.day_of(at))
     incident.paged |= within is None
     _note(incident, diagnosis)
-    story.tell(alert, incident, opens)
+    recorder.tell(alert, incident, opens)
 
 
-def recover(story: Story, at: datetime, all_clear: bool, total: bool) -> None:
+def recover(recorder: IncidentRecorder, at: datetime, all_clear: bool, total: bool) -> None:
     """An alarm has ended: the total's, or a slice's."""
-    if not (incident := story.open_incident(FAITHFULNESS)) or incident.awaits_healthy_day:
+    if not (incident := recorder.open_incident(FAITHFULNESS)) or incident.awaits_healthy_day:
         return
     if all_clear:
-        story.resolve(incident, at, "answers are back to normal")
+        recorder.resolve(incident, at, "answers are back to normal")
     elif total:
         incident.paged = False
         title = f"Incident {incident.id}: the total is back to normal, but a slice is not"
-        story.tell(
+        recorder.tell(
             Alert(
                 key=f"eased:{at.isoformat()}",
                 kind="early_warning",
@@ -57,20 +60,29 @@ def recover(story: Story, at: datetime, all_clear: bool, total: bool) -> None:
         )
 
 
-def day_breached(monitor: Monitor, story: Story, alert: Alert, day: date, total_is_alarmed: bool) -> None:
-    diagnosis = diagnose(monitor, monitor.calendar.end_of(day) - timedelta(microseconds=1), DAY_ANSWERS)
+def day_breached(
+    store: Store,
+    settings: Settings,
+    recorder: IncidentRecorder,
+    alert: Alert,
+    day: date,
+    total_is_alarmed: bool,
+) -> None:
+    diagnosis = diagnose(
+        store, settings, settings.calendar.end_of(day) - timedelta(microseconds=1), DAY_ANSWERS
+    )
     alert.lines += diagnosis.lines
-    start, last = monitor.calendar.start_of(day), monitor.store.incidents.latest(FAITHFULNESS)
+    start, last = settings.calendar.start_of(day), store.incidents.latest(FAITHFULNESS)
     if last and alert.at < last.opened_at:  # news about a day before the latest incident stands alone
-        story.tell(alert)
+        recorder.tell(alert)
         return
     if (
         last and last.resolved_at and last.resolved_at >= start and last.ever_paged
     ):  # on-call has dealt with it
         alert.quiet = True
-        story.tell(alert, last)
+        recorder.tell(alert, last)
         return
-    incident, opens = story.incident_for(FAITHFULNESS, alert, BY_HEALTHY_DAY)
+    incident, opens = recorder.incident_for(FAITHFULNESS, alert, BY_HEALTHY_DAY)
     alert.quiet = incident.paged
     incident.paged |= alert.level == "confirmed"
     if (
@@ -78,23 +90,23 @@ def day_breached(monitor: Monitor, story: Story, alert: Alert, day: date, total_
     ):  # too slight for the early warning, so its recovery test would not know the end either
         _await_healthy_day(incident, day)
     _note(incident, diagnosis)
-    story.tell(alert, incident, opens)
+    recorder.tell(alert, incident, opens)
 
 
 def day_was_healthy(
-    story: Story, day: date, at: datetime, slices_are_alarmed: bool, total_is_alarmed: bool
+    recorder: IncidentRecorder, day: date, at: datetime, slices_are_alarmed: bool, total_is_alarmed: bool
 ) -> None:
     if (
-        not (incident := story.open_incident(FAITHFULNESS))
+        not (incident := recorder.open_incident(FAITHFULNESS))
         or total_is_alarmed
         or day < (incident.awaits_healthy_day or day)
     ):
         return
     if slices_are_alarmed:
         incident.awaits_healthy_day, incident.paged = None, False
-        story.save(incident)
+        recorder.save(incident)
     else:
-        story.resolve(incident, at, "a whole day closed healthy")
+        recorder.resolve(incident, at, "a whole day closed healthy")
 
 
 def _await_healthy_day(incident: Incident, day: date) -> None:

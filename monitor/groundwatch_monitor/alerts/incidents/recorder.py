@@ -1,22 +1,23 @@
-"""Tells incidents as one story each: opened, updated, resolved."""
+"""Opens, updates and resolves incidents, and gathers the alerts that say so."""
 
 from datetime import datetime, timedelta
 
 from groundwatch_monitor.alerts.delivery.outbox import raise_alert
 from groundwatch_monitor.model.alert import Alert
+from groundwatch_monitor.model.clock import Clock
 from groundwatch_monitor.model.incident import FAITHFULNESS, Incident
-from groundwatch_monitor.project.project import Monitor
+from groundwatch_monitor.store.store import Store
 
 #: A problem that returns this soon reopens its incident.
 REOPEN_WITHIN = timedelta(hours=48)
 
 
-class Story:
-    """What one pass over the data has to say. It goes out as one message, so that catching up is no storm."""
+class IncidentRecorder:
+    """The alerts of one pass over the data go out as one message, so that catching up does not flood Slack."""
 
-    def __init__(self, monitor: Monitor) -> None:
-        self._monitor = monitor
-        self._incidents = monitor.store.incidents
+    def __init__(self, store: Store, clock: Clock) -> None:
+        self._store, self._clock = store, clock
+        self._incidents = store.incidents
         self.alerts: list[Alert] = []
 
     def open_incident(self, key: str) -> Incident | None:
@@ -73,14 +74,16 @@ class Story:
             level="info",
             title=f"Incident {incident.id} is resolved: {why}",
         )
-        # The end of what was only ever possible is recorded, and troubles nobody.
+        # If a fall never paged anyone, we record that its incident ended, and notify nobody.
         if incident.ever_paged or incident.key != FAITHFULNESS:
             self.tell(notice, incident)
         else:
             self._incidents.put(incident)
-            raise_alert(self._monitor, notice.model_copy(update={"incident": incident.id}), notify=False)
+            raise_alert(
+                self._store, self._clock, notice.model_copy(update={"incident": incident.id}), notify=False
+            )
 
-    def publish(self, notify: bool = True) -> None:
+    def publish(self, notify: bool) -> None:
         for alert in self.alerts:
             alert.digest = self.alerts[0].key
-            raise_alert(self._monitor, alert, notify)
+            raise_alert(self._store, self._clock, alert, notify)

@@ -3,7 +3,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from groundwatch_monitor.alerts.delivery.outbox import NotDelivered, deliver, raise_alert
+from groundwatch_monitor.alerts.delivery.outbox import NotDelivered, raise_alert
 from groundwatch_monitor.alerts.delivery.slack import slack_notifier
 from groundwatch_monitor.model.alert import Alert
 from groundwatch_monitor.model.errors import GroundwatchError, UsageError
@@ -51,14 +51,14 @@ def test_users_text_stays_text_and_fits(slack, notifier):
 def test_a_failed_alert_is_retried_when_slack_says_and_survives_a_restart(timeline, slack, notifier):
     slack.script.append(Reply(429, {"ok": False, "error": "ratelimited"}, (("Retry-After", "30"),)))
     for _ in range(2):
-        raise_alert(timeline.monitor, alert())
-    assert len(deliver(timeline.monitor, notifier)) == 1
+        raise_alert(timeline.store, timeline.clock, alert(), notify=True)
+    assert len(timeline.deliver(notifier)) == 1
     timeline.restart()
     timeline.clock.advance(seconds=29)
-    deliver(timeline.monitor, notifier)
+    timeline.deliver(notifier)
     assert len(slack.requests) == 1
     timeline.clock.advance(seconds=1)
-    assert deliver(timeline.monitor, notifier) == []
+    assert timeline.deliver(notifier) == []
     assert [(each.delivery, each.attempts) for each in timeline.store.alerts.all()] == [("sent", 2)]
 
 
@@ -68,13 +68,13 @@ def test_a_full_disk_does_not_repeat_an_alert(timeline, monkeypatch, fills, sent
         failure = Mock(side_effect=GroundwatchError("The store failed"))
         monkeypatch.setattr(timeline.store.database, "write", failure)
 
-    raise_alert(timeline.monitor, alert())
+    raise_alert(timeline.store, timeline.clock, alert(), notify=True)
     notifier = Mock(send=Mock(side_effect=lambda *_: fill_disk()))
     if fills == "before sending":
         fill_disk()
     for _ in range(9):
         with pytest.raises(GroundwatchError, match="store failed"):
-            deliver(timeline.monitor, notifier)
+            timeline.deliver(notifier)
         timeline.clock.advance(seconds=1)
     assert notifier.send.call_count == sent_while_full
     timeline.restart()
@@ -95,8 +95,8 @@ def test_an_unreachable_webhook_is_never_named():
 
 
 def test_without_slack_alerts_are_logged_and_stored(timeline, caplog):
-    raise_alert(timeline.monitor, alert(title="Something fell"))
-    deliver(timeline.monitor, slack_notifier(Settings()))
+    raise_alert(timeline.store, timeline.clock, alert(title="Something fell"), notify=True)
+    timeline.deliver(slack_notifier(Settings()))
     assert "Something fell" in caplog.text
     assert [each.delivery for each in timeline.store.alerts.all()] == ["logged"]
 

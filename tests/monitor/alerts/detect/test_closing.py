@@ -87,11 +87,11 @@ def test_after_the_wait_a_day_is_incomplete_and_is_corrected_later(timeline):
     timeline.feed(day_of_turns("2026-03-02", 20, 20))
     [alert] = timeline.at("2026-03-03T03:15")
     assert (alert.kind, "40 of 40 sampled turns still wait" in alert.lines[0]) == ("health", True)
-    assert daily_figures(timeline.monitor)[0].state == "incomplete"
+    assert timeline.call(daily_figures)[0].state == "incomplete"
     timeline.judge()
     [alert] = timeline.at("2026-03-03T04:00")
     assert alert.title.startswith("Correction. Confirmed breach")
-    assert daily_figures(timeline.monitor)[0].state == "closed"
+    assert timeline.call(daily_figures)[0].state == "closed"
 
 
 def test_over_a_tenth_failed_is_incomplete(timeline):
@@ -135,7 +135,7 @@ def test_days_missed_while_down_are_caught_up_in_one_message(timeline):
         False,
         True,
     ]
-    assert [(alert.day.day, alert.delivery) for alert in list_alerts(timeline.monitor)] == [
+    assert [(alert.day.day, alert.delivery) for alert in timeline.call(list_alerts)] == [
         (2, "sent"),
         (4, "sent"),
     ]

@@ -7,10 +7,9 @@ from random import Random
 import pytest
 
 from groundwatch_monitor.alerts.delivery.heartbeat import send_heartbeat
-from groundwatch_monitor.alerts.detect.closing import close_due_days
-from groundwatch_monitor.alerts.detect.health import check_health
 from groundwatch_monitor.alerts.on_call import list_incidents, resolve_incident, silence
 from groundwatch_monitor.model.score import Score
+from groundwatch_monitor.project.live import JudgeStatus
 from tests.support.loopback import Loopback
 from tests.support.timeline import TRUE, moment, scripted_score, turn
 
@@ -35,7 +34,7 @@ def tagged(**tags):
     return lambda event: event | {"tags": tags | {"user": f"u{next(_users)}"}}
 
 
-def test_a_bad_release_is_one_threaded_story(timeline):
+def test_a_bad_release_is_one_thread(timeline):
     assert hours(timeline, 9, tagged(prompt_version="v12")) == []
     [warning] = hours(timeline, 1, tagged(prompt_version="v13"), bad_every=3)
     assert (warning.kind, warning.mentions, warning.path) == ("early_warning", True, "/incidents/1")
@@ -50,7 +49,7 @@ def test_a_bad_release_is_one_threaded_story(timeline):
     [end] = hours(timeline, 3, tagged(prompt_version="v12"))
     assert "Incident 1 is resolved" in end.title
     assert timeline.threads == [None] + ["message-1"] * 3
-    assert [incident.suspect for incident in list_incidents(timeline.monitor)] == [("prompt_version", "v13")]
+    assert [incident.suspect for incident in timeline.call(list_incidents)] == [("prompt_version", "v13")]
     assert len(timeline.store.database.fact("watch")) < 2000
 
 
@@ -97,7 +96,7 @@ def test_a_problem_that_returns_reopens_its_incident_and_does_not_flap(timeline)
         hours(timeline, 1, bad_every=2)
         hours(timeline, 3)
     assert [each.notice for each in timeline.sent].count(True) == 1
-    assert [(each.id, each.reopened, each.resolved_at) for each in list_incidents(timeline.monitor)] == [
+    assert [(each.id, each.reopened, each.resolved_at) for each in timeline.call(list_incidents)] == [
         (1, 1, None)
     ]
 
@@ -106,18 +105,18 @@ def test_a_slight_breach_that_lasts_is_one_incident(timeline):
     sent = hours(timeline, 24 * 3 + 1, bad_every=8, per_hour=8)
     assert [(each.kind, each.incident) for each in sent] == [("daily_p10", 1)] * 3
     hours(timeline, 24, per_hour=8)
-    assert list_incidents(timeline.monitor)[0].resolved_at
+    assert timeline.call(list_incidents)[0].resolved_at
 
 
 def test_a_silence_holds_alerts_back_and_ends(timeline):
-    silence(timeline.monitor, timedelta(hours=3), None, "first")
+    timeline.call(silence, timedelta(hours=3), None, "first")
     assert hours(timeline, 2, bad_every=2) == []
     assert [each.delivery for each in timeline.store.alerts.all()] == ["silenced"]
     assert [each.mentions for each in hours(timeline, 1, bad_every=2)] == [True]
 
 
 def test_what_came_and_went_during_a_silence_is_never_sent(timeline):
-    silence(timeline.monitor, timedelta(hours=6), None, "first")
+    timeline.call(silence, timedelta(hours=6), None, "first")
     assert hours(timeline, 1, bad_every=2) + hours(timeline, 8) == []
     assert [each.delivery for each in timeline.store.alerts.all()] == ["silenced"] * 2
 
@@ -147,13 +146,13 @@ def test_resolving_by_hand_accepts_a_new_normal(timeline):
 
     hours(timeline, 4)
     assert len(hours(timeline, 2, half_refused)) == 1
-    resolve_incident(timeline.monitor, 1, "first")
+    timeline.call(resolve_incident, 1, "first")
     assert ["closed by first" in each.title for each in hours(timeline, 10, half_refused)] == [True]
 
 
 @pytest.fixture
 def watched(timeline):
-    timeline.jobs = [check_health]
+    timeline.jobs = [timeline.check_health]
     return timeline
 
 
@@ -195,7 +194,7 @@ def test_lag_alerts_instead_of_no_traffic(watched):
 
 def test_a_backlog_alerts_with_the_outage(watched):
     watched.feed([turn()])
-    watched.monitor.activity.judge_outage = "Anthropic refused the key"
+    watched.parts.get(JudgeStatus).record("claude", "Anthropic refused the key")
     [alert] = watched.at("2026-03-02T00:31")
     assert (alert.title, alert.lines[0]) == (
         "The judge is 31 minutes behind, with 1 turn waiting",
@@ -215,7 +214,7 @@ def test_a_backfill_is_one_message_in_event_order(timeline):
     hours(timeline, 24, per_hour=10)
     hours(timeline, 24, per_hour=10, bad_every=2)
     hours(timeline, 49, per_hour=10)
-    timeline.jobs = [close_due_days]
+    timeline.jobs = [timeline.close_due_days]
     [summary] = timeline.at(timeline.clock.now())
     assert (summary.title.startswith("Confirmed breach on 2026-03-03"), summary.mentions) == (True, True)
     assert [(each.kind, each.at.day, each.notice) for each in timeline.store.alerts.all()] == [
@@ -229,6 +228,6 @@ def test_the_heartbeat_stops_when_kafka_is_no_longer_read(timeline):
     with Loopback() as outside:
         timeline.restart(alerts={"heartbeat_url": f"{outside.url}/ping"})
         for _ in range(2):
-            send_heartbeat(timeline.monitor)
+            send_heartbeat(timeline.store, timeline.settings, timeline.progress)
             timeline.clock.advance(hours=2)
     assert [request.path for request in outside.requests] == ["/ping"]
