@@ -50,7 +50,8 @@ class Saboteur:
                 [llm.error(429, retry_after="1")] * 8 + [llm.error(500)] * 8 + garbage + silence * 4
             )
         elif kind == "Slack down":
-            self._slack.script.extend([Reply(503, "down")] * 2 * (not self._slack.script))
+            if not self._slack.script:
+                self._slack.script.extend([Reply(503, "down")] * 2)
         else:  # every write now fails, as on a full disk
             resource.prlimit(self.service.process.pid, resource.RLIMIT_FSIZE, (0, 0))
             self.disk_is_full = True

@@ -5,7 +5,7 @@ import time
 import tracemalloc
 
 from benchmarks import traffic
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.judges.build import local_judge
 from groundwatch_monitor.settings.schema import Settings
 
@@ -26,18 +26,18 @@ def grown(factor: int, part: str) -> list[bytes]:
 
 if __name__ == "__main__":
     settings = Settings()
-    reader, judge = EventReader(settings), local_judge(settings.judge)
-    judge.score([reader.turn_to_store("warm-up", (0, grown(1, "answer")[0], 0))])
+    parser, judge = EventParser(settings), local_judge(settings.judge)
+    judge.score([parser.turn_to_store("warm-up", (0, grown(1, "answer")[0], 0))])
     print("| Turn | Read and mask | Local judge | Peak Python memory |\n|---|--:|--:|--:|")
     for part, factor in (("usual", 1), ("contexts", 10), ("contexts", 100), ("answer", 10), ("answer", 100)):
         payloads = grown(factor, part)
         started = time.monotonic()
-        turns = [reader.turn_to_store("grown", (0, payload, 0)) for payload in payloads]
+        turns = [parser.turn_to_store("grown", (0, payload, 0)) for payload in payloads]
         read = time.monotonic()
         judge.score(turns[1:])
         judged = time.monotonic()
         tracemalloc.start()
-        judge.score([reader.turn_to_store("grown", (0, payloads[0], 0))])
+        judge.score([parser.turn_to_store("grown", (0, payloads[0], 0))])
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         times = f"{(read - started) / TURNS * 1000:.1f} ms | {(judged - read) / (TURNS - 1):.2f} s"

@@ -14,7 +14,6 @@ PLAIN_LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(
 REPLAY = """
 import sys, tempfile, threading
 from pathlib import Path
-from groundwatch.runtime.folder import caller_of
 from groundwatch.runtime.folder import reach
 from groundwatch.tasks.replaying import read_file
 from groundwatch_monitor.settings.schema import Settings

@@ -31,7 +31,7 @@ def turns(
             "conversation_id": f"chat-{seed}-{number // 2}",
             "timestamp": (start + timedelta(days=3 * number / count)).isoformat(timespec="milliseconds"),
             "question": f"What should I know about offer {chance.randrange(5_000)}?",
-            "answer": texts[chosen[0]].split(". ")[0] + ". " + INVENTED * is_bad,
+            "answer": texts[chosen[0]].split(". ")[0] + ". " + (INVENTED if is_bad else ""),
             "contexts": [{"id": f"article-{each}", "text": texts[each]} for each in chosen],
             "tags": {"topic": f"topic-{chance.randrange(8)}", "prompt_version": "v12"},
         }
@@ -60,7 +60,8 @@ def with_feedback(events: Iterator[dict[str, Any]], share: float) -> Iterator[di
                 "junk": [{"id": f"junk-{number}"}],
             }
             kind = chance.choice(list(kinds))
-            yield from [down] * (kind == "early")
+            if kind == "early":
+                yield down
             for rating in kinds[kind]:
                 due.setdefault(number + chance.randrange(1, 3_000), []).append(rating)
         yield event

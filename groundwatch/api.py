@@ -7,7 +7,7 @@ from pathlib import Path
 
 from groundwatch.tasks.scoring import score_records
 from groundwatch_monitor.formats.events.envelope import encode_objects
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.judges.build import build_judge
 from groundwatch_monitor.judges.judge import Judge
 from groundwatch_monitor.judges.llm.budget import RunLedger
@@ -47,7 +47,7 @@ def score_many(
     settings = load_settings(Path(config) if config else None, {"judge.kind": judge})
     records = ((number, encode_objects(dict(turn)), time.time()) for number, turn in enumerate(turns, 1))
     return list(
-        score_records(_judge(settings.judge, settings.privacy), EventReader(settings), "turn", records)
+        score_records(_judge(settings.judge, settings.privacy), EventParser(settings), "turn", records)
     )
 
 

@@ -45,7 +45,7 @@ class JudgeWorkers:
     def _work(self) -> None:
         while turns := self._next_turns():
             tries = self._project.store.turns.tries([turn.id for turn in turns])
-            # A turn that the judge had when the process died may be why. It goes alone, so the others are cleared.
+            # A turn that was with the judge when the process died may have killed it. Judging it alone finds out.
             batches = [[turn] for turn in turns if tries.get(turn.id)] + [
                 [turn for turn in turns if not tries.get(turn.id)]
             ]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from contextlib import suppress
 
 from groundwatch_consumers.source import Source
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.labeling.feedback import attach_turns, wanted_turns
 from groundwatch_monitor.model.errors import GroundwatchError
 from groundwatch_monitor.model.turn import Turn, Unreadable
@@ -14,7 +14,7 @@ from groundwatch_monitor.project.operations import Caller
 log = logging.getLogger(__name__)
 
 
-def fetch_rated_turns(call: Caller, source: Source, reader: EventReader) -> None:
+def fetch_rated_turns(call: Caller, source: Source, parser: EventParser) -> None:
     streams: defaultdict[str, dict[int, str]] = defaultdict(dict)
     for turn_id, stream, position in call(wanted_turns):
         streams[stream][position] = turn_id
@@ -31,6 +31,6 @@ def fetch_rated_turns(call: Caller, source: Source, reader: EventReader) -> None
         for record in records:
             with suppress(Unreadable):
                 # The id is compared in case the topic was created anew, or two ids share a hash.
-                if (turn := reader.turn_to_store(stream, record)) and turn.id == ids[record[0]]:
+                if (turn := parser.turn_to_store(stream, record)) and turn.id == ids[record[0]]:
                     found[turn.id] = turn
         call(attach_turns, list(found.values()), [each for each in ids.values() if each not in found], [])

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from groundwatch_monitor.model.batch import Chunk, Record
 
-#: Each poll costs a transaction, so it goes on this long while there is more to read.
+#: Each poll costs a transaction, so a poll keeps gathering for this long while there is more to read.
 GATHER_SECONDS = 1.0
 
 
@@ -15,7 +15,7 @@ class Source(Protocol):
         """The next records, or None at the end. Chunks are small and read on demand, to stay in the CPU's cache."""
 
     def commit(self) -> None:
-        """All that `poll` has returned is stored."""
+        """Called once all that `poll` has returned is stored."""
 
     def holds(self, stream: str) -> bool:
         """Whether `fetch` can read this stream."""

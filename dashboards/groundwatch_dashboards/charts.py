@@ -1,4 +1,4 @@
-"""Charts, as SVG images that follow the reader's light or dark scheme and need no script."""
+"""Charts, as SVG images that follow the visitor's light or dark scheme and need no script."""
 
 import io
 import math
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from groundwatch_monitor.figures.daily import Figures
 
-# Each is drawn in its light colour, and swapped for the dark one by the image's own style sheet.
+# We draw in these light colours. The image's own style sheet swaps them in dark mode.
 INK, GRID, MAIN, SECOND, BAD = "#59636f", "#d9dee5", "#1f5fbf", "#17703a", "#b3261e"
 _DARK = {INK: "#9ba6b4", GRID: "#353c47", MAIN: "#7fb2ff", SECOND: "#6fd193", BAD: "#ff9187"}
 _STYLE: dict[Any, Any] = {
@@ -25,7 +25,7 @@ _STYLE: dict[Any, Any] = {
     "ytick.color": INK,
 }
 _drawing = threading.Lock()  # Matplotlib's settings are global
-MOST_MARKS = 8
+MOST_ANNOTATIONS = 8
 
 
 class Point(NamedTuple):
@@ -35,7 +35,10 @@ class Point(NamedTuple):
 
 
 def trend_chart(
-    periods: Sequence[tuple[date, Figures]], marks: Sequence[tuple[date, str]], threshold: float, narrow: bool
+    periods: Sequence[tuple[date, Figures]],
+    annotations: Sequence[tuple[date, str]],
+    threshold: float,
+    narrow: bool,
 ) -> str:
     points = tuple(
         Point(
@@ -46,7 +49,7 @@ def trend_chart(
         for day, each in periods
     )
     with _drawing, rc_context(_STYLE):
-        return _draw(points, tuple(marks[-MOST_MARKS:]), threshold, narrow)
+        return _draw(points, tuple(annotations[-MOST_ANNOTATIONS:]), threshold, narrow)
 
 
 def _triple(value: float | None, low: float | None, high: float | None) -> tuple[float, float, float]:
@@ -55,7 +58,7 @@ def _triple(value: float | None, low: float | None, high: float | None) -> tuple
 
 @lru_cache(maxsize=16)
 def _draw(
-    points: tuple[Point, ...], marks: tuple[tuple[date, str], ...], threshold: float, narrow: bool
+    points: tuple[Point, ...], annotations: tuple[tuple[date, str], ...], threshold: float, narrow: bool
 ) -> str:
     width = 4.0 if narrow else 11.5
     figure = Figure(figsize=(width, 2.7))
@@ -67,7 +70,7 @@ def _draw(
         ("p10", MAIN, "-", [point.p10 for point in points]),
     ):
         values, lows, highs = zip(*rows, strict=True)
-        if few:  # bars: a band would draw uncertainty between the days
+        if few:  # bars, because a band would imply intervals between the days
             axes.vlines(days, lows, highs, color=colour, alpha=0.25, linewidth=3 if narrow else 7)
         else:
             axes.fill_between(days, lows, highs, color=colour, alpha=0.18, linewidth=0)
@@ -77,7 +80,7 @@ def _draw(
         [day for day, _ in under], [value for _, value in under], "v", color=BAD, markersize=7 if few else 4
     )
     axes.axhline(threshold, color=BAD, linestyle="--", linewidth=1, label=f"threshold {threshold:g}")
-    for day, text in marks:
+    for day, text in annotations:
         axes.axvline(day.toordinal() - 0.5, color=INK, linewidth=0.8)
         axes.annotate(
             text[:26],

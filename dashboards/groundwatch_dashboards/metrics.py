@@ -9,14 +9,14 @@ from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 
 from groundwatch_monitor.figures.daily import DayFigures, daily_figures
-from groundwatch_monitor.figures.status import Pipeline
+from groundwatch_monitor.figures.status import PipelineStatus
 from groundwatch_monitor.project.project import Project
 
 STATUSES = ("scored", "no_claims", "no_context", "failed", "pending")
 
 
 class Snapshot:
-    def __init__(self, project: Project, pipeline: Pipeline) -> None:
+    def __init__(self, project: Project, pipeline: PipelineStatus) -> None:
         self.pipeline = pipeline
         self.threshold = project.settings.threshold
         self.open_incidents = sum(not each.resolved_at for each in project.store.incidents.recent(20))

@@ -36,12 +36,12 @@ def gate_markdown(gate: Gate, run: Run, baseline: Run | None) -> str:
 def weeks_chart(weeks: list[PeriodFigures], threshold: float, narrow: bool) -> str:
     from groundwatch_dashboards.charts import trend_chart  # Matplotlib is slow to import
 
-    marks = [
+    annotations = [
         (new.last_day, "new judge")
         for old, new in pairwise(weeks)
         if old.judges and set(new.judges) - set(old.judges)
     ]
-    return trend_chart([(week.last_day, week) for week in weeks], marks, threshold, narrow)
+    return trend_chart([(week.last_day, week) for week in weeks], annotations, threshold, narrow)
 
 
 def _data_url(svg: str) -> str:

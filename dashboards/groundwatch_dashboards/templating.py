@@ -4,7 +4,7 @@ import re
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from groundwatch_dashboards.highlighting import VERDICT_SIGNS, mark_answer, mark_context
+from groundwatch_dashboards.highlighting import VERDICT_SIGNS, highlight_answer, highlight_context
 from groundwatch_monitor.text.formatting import counted, percent, two_places
 
 METRIC_MEANINGS = {
@@ -42,8 +42,8 @@ templates.filters |= {
     "local": lambda moment, zone: f"{moment.astimezone(zone):%a %d %b %H:%M}",
 }
 templates.globals |= {
-    "mark_answer": mark_answer,
-    "mark_context": mark_context,
+    "highlight_answer": highlight_answer,
+    "highlight_context": highlight_context,
     "signs": VERDICT_SIGNS,
     "meanings": METRIC_MEANINGS,
 }

@@ -70,9 +70,8 @@ def benchmark(
     call = caller(settings)
     questions = version_or_file(call, golden) if golden else call(default_set, settings.benchmark.golden)
     assistant = build_assistant(tested, answers)
-    steps = min(sample or sys.maxsize, len(questions.questions)) * (
-        bool(assistant.identity) + (not retrieval_only)
-    )
+    count = min(sample or sys.maxsize, len(questions.questions))
+    steps = (count if assistant.identity else 0) + (0 if retrieval_only else count)
     with ExitStack() as stack:
         judging = None
         if not retrieval_only:
@@ -202,9 +201,11 @@ def _print_run(run: "Run") -> None:
             f"Run {run.run_id}: {run.questions} questions of {run.golden}, judged by {run.judge or 'nothing'}\n"
         )
     )
-    apart = [run.synthetic.metrics] if run.synthetic else []
-    rows = [(name, *(_figure(metrics[name]) for metrics in [run.metrics, *apart])) for name in run.metrics]
-    print_table(["metric", "value", *["synthetic"] * len(apart)], rows, "")
+    columns = {"value": run.metrics}
+    if run.synthetic:
+        columns["synthetic"] = run.synthetic.metrics
+    rows = [(name, *(_figure(metrics[name]) for metrics in columns.values())) for name in run.metrics]
+    print_table(["metric", *columns], rows, "")
     if run.slices:
         print()
         shown = ["recall@5", "mrr", "faithfulness"]

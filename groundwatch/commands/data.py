@@ -78,9 +78,11 @@ def forget(conversation_ids: tuple[str, ...], turn_ids: tuple[str, ...]) -> None
         "backups, exports and saved reports",
         *(str(file) for file in sorted(settings.data_dir.glob("replaced-*"))),
         "feedback whose turn is unknown (erase it with --turn)",
-        *["Slack messages that quoted answers"] * settings.alerts.include_text,
-        *["what the LLM's provider keeps"] * (settings.judge.kind != "local"),
     ]
+    if settings.alerts.include_text:
+        out_of_reach.append("Slack messages that quoted answers")
+    if settings.judge.kind != "local":
+        out_of_reach.append("what the LLM's provider keeps")
     print("Out of reach:", *out_of_reach, sep="\n- ")
 
 

@@ -157,7 +157,7 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     from groundwatch.runtime.folder import caller
-    from groundwatch_monitor.golden.corpus import prints_of, read_corpus
+    from groundwatch_monitor.golden.corpus import passage_hashes, read_corpus
     from groundwatch_monitor.golden.generate import draw_passages, queue_proposals, write_question
     from groundwatch_monitor.judges.build import llm_judge
     from groundwatch_monitor.masking.masker import Masker
@@ -184,8 +184,8 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
                     written.append(turn)
                     show(len(written))
         finally:  # what was paid for is kept, even after an outage
-            prints = prints_of(passages, {passage.context.labels[0] for passage in drawn})
-            added = call(queue_proposals, list(filter(None, written)), prints)
+            hashes = passage_hashes(passages, {passage.context.labels[0] for passage in drawn})
+            added = call(queue_proposals, list(filter(None, written)), hashes)
             print(
                 f"Queued {counted(added, 'synthetic question')} for review, from {counted(len(written), 'passage')}."
             )
@@ -198,12 +198,12 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
 )
 def check(corpus: Path, accept: bool) -> None:
     """Flag the questions whose passages changed in CORPUS, or are gone from it."""
-    from groundwatch_monitor.golden.corpus import flag_outdated, prints_of, read_corpus
+    from groundwatch_monitor.golden.corpus import flag_outdated, passage_hashes, read_corpus
     from groundwatch_monitor.golden.sets import WORKING, golden_set
 
     call = options.caller()
     labels = {label for question in call(golden_set, WORKING).questions for label in question.relevant_ids}
-    flags = call(flag_outdated, prints_of(read_corpus(corpus), labels), accept)
+    flags = call(flag_outdated, passage_hashes(read_corpus(corpus), labels), accept)
     print_table(["question", "problem"], flags.items(), "No passage has changed since it was first seen.")
     sys.exit(int(bool(flags)))
 

@@ -44,10 +44,10 @@ def check() -> None:
     from groundwatch.tasks.checks import run_checks
 
     failed = False
-    for finding in run_checks(options.settings()):
-        failed |= finding.result == "FAIL"
-        text = printable(finding.text).replace("\n", "\n" + " " * 16)
-        print(f"{finding.result:5} {finding.part:9} {text}", flush=True)
+    for result in run_checks(options.settings()):
+        failed |= result.status == "FAIL"
+        text = printable(result.text).replace("\n", "\n" + " " * 16)
+        print(f"{result.status:5} {result.part:9} {text}", flush=True)
     sys.exit(int(failed))
 
 

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def run_demo(own: Settings, serve: bool) -> None:
-    # Nothing else of the user's settings: the demo must not reach their Slack, LLM or data.
+    # We take no other settings of the user's, so that the demo cannot reach their Slack, LLM or data.
     settings = Settings(
         data_dir=own.data_dir / "demo", web=own.web, judge=JudgeSettings(local=own.judge.local)
     )

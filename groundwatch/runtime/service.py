@@ -22,7 +22,7 @@ from groundwatch_monitor.alerts.detect.closing import DayCloser
 from groundwatch_monitor.alerts.detect.health import check_health
 from groundwatch_monitor.archive.backup import REWIND, positions_to_rewind_to
 from groundwatch_monitor.erasure.forgetting import apply_retention
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.ingest.batches import store_batches
 from groundwatch_monitor.ingest.replay import claim_folder
 from groundwatch_monitor.labeling.feedback import prune_index
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 
 
 def run_service(settings: Settings) -> None:
-    notifier, kafka, reader = slack_notifier(settings), settings.kafka, EventReader(settings)
+    notifier, kafka, parser = slack_notifier(settings), settings.kafka, EventParser(settings)
     kafka.require_topic()
     with ExitStack() as stack:
         parts = stack.enter_context(
@@ -61,7 +61,7 @@ def run_service(settings: Settings) -> None:
             (partial(parts.get(AlertSender).deliver, notifier), 1),
             (partial(check_health, project, progress, arrivals, parts.get(JudgeStatus)), 5),
             (partial(send_heartbeat, project.store, settings, progress), 60),
-            (partial(fetch_rated_turns, parts.call, source, reader), 1),
+            (partial(fetch_rated_turns, parts.call, source, parser), 1),
             (partial(refill_queue, project), 5),
             (partial(run_due_jobs, project, parts.call, judge, threads.stop), 5),
             (project.store.database.trim_cache, 10),
@@ -92,7 +92,7 @@ def run_service(settings: Settings) -> None:
                     project.store,
                     project.clock,
                     arrivals,
-                    [reader.sample(chunk, project.clock.now()) for chunk in chunks],
+                    [parser.sample(chunk, project.clock.now()) for chunk in chunks],
                 )
 
         ingest(source, store, threads.stop)

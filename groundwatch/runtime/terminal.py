@@ -40,7 +40,7 @@ def set_up_logging(timestamps: bool = False, as_json: bool = False) -> None:
     logging.basicConfig(level=logging.ERROR, handlers=[handler], force=True)
     for ours in ("groundwatch", "groundwatch_monitor", "groundwatch_consumers", "groundwatch_dashboards"):
         logging.getLogger(ours).setLevel(logging.INFO)
-    # Their failures reach the user in our words; Slack's own may hold the secret URL.
+    # We report these libraries' failures ourselves, and Slack's log lines may hold the secret URL.
     for library in ("kafka", "slack_sdk", "apscheduler"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
 

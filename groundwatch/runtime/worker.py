@@ -10,7 +10,7 @@ from groundwatch_consumers.kafka.source import KafkaSource
 from groundwatch_consumers.scale_out.shared_spend import SharedSpend
 from groundwatch_consumers.scale_out.worker import Worker
 from groundwatch_consumers.source import ingest
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.judges.build import build_judge
 from groundwatch_monitor.judges.llm.budget import Ledger, RunLedger
 from groundwatch_monitor.model.clock import SystemClock
@@ -46,7 +46,7 @@ def run_worker(settings: Settings) -> None:
         log.info("Sampling %g%% of %s into %s.", settings.sample_rate * 100, kafka.topic, kafka.results_topic)
         ingest(
             source,
-            Worker(EventReader(settings), judge, producer, kafka.results_topic, clock, threads.stop).process,
+            Worker(EventParser(settings), judge, producer, kafka.results_topic, clock, threads.stop).process,
             threads.stop,
         )
     log.info("Stopped.")

@@ -6,7 +6,7 @@ from textwrap import shorten
 from groundwatch.runtime.folder import caller
 from groundwatch.runtime.terminal import printable, progress
 from groundwatch_consumers.file_source import open_file_source
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.formats.events.values import read_flag, read_id
 from groundwatch_monitor.judges.build import build_judge, local_judge
 from groundwatch_monitor.judges.judge import score_stream
@@ -96,12 +96,12 @@ def describe(result: Calibration) -> None:
 
 
 def _read_labels(settings: Settings, path: Path) -> list[LabelledTurn]:
-    reader, rows = EventReader(settings), []
+    parser, rows = EventParser(settings), []
     with open_file_source(path, settings.mapping, SystemClock()) as source:
         for record in source.records():
             with source.rows.blaming(record[0]):
-                if turn := reader.turn_as_given(source.stream, record):
-                    fields = reader.opener.fields(record[1])
+                if turn := parser.turn_as_given(source.stream, record):
+                    fields = parser.opener.fields(record[1])
                     faithful = read_flag(fields.get("faithful"), "faithful")
                     origin = read_id(fields.get("source_id")) or turn.conversation_id
                     rows.append(LabelledTurn(turn=turn, faithful=faithful, source=origin))

@@ -13,7 +13,7 @@ from groundwatch_consumers.kafka.probe import probe_topic
 from groundwatch_dashboards.access import Access
 from groundwatch_monitor.alerts.delivery.slack import slack_notifier
 from groundwatch_monitor.figures.status import judge_backlog
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.formats.events.suggest import suggest_mapping
 from groundwatch_monitor.formats.events.turns import NAMES, first_of
 from groundwatch_monitor.judges.build import build_judge, llm_judge, llm_settings
@@ -43,8 +43,8 @@ _WITHOUT = {
 }
 
 
-class Finding(NamedTuple):
-    result: Literal["ok", "warn", "FAIL"]
+class CheckResult(NamedTuple):
+    status: Literal["ok", "warn", "FAIL"]
     part: str
     text: str
 
@@ -57,7 +57,7 @@ class _Seen:
     turns_a_day: float = 0
 
 
-def run_checks(settings: Settings) -> Iterator[Finding]:
+def run_checks(settings: Settings) -> Iterator[CheckResult]:
     seen = _Seen()
     checks = {
         "settings": _check_settings(settings),
@@ -65,31 +65,33 @@ def run_checks(settings: Settings) -> Iterator[Finding]:
         "judge": _check_judge(settings, seen),
         "slack": _check_slack(settings),
     }
-    for part, findings in checks.items():
+    for part, results in checks.items():
         try:
-            yield from findings
+            yield from results
         except GroundwatchError as error:
-            yield Finding("FAIL", part, str(error))
+            yield CheckResult("FAIL", part, str(error))
 
 
-def _check_settings(settings: Settings) -> Iterator[Finding]:
+def _check_settings(settings: Settings) -> Iterator[CheckResult]:
     Access(settings, "", serves_pages=True)
     pending = caller(settings)(judge_backlog).pending
-    yield Finding("ok", "settings", f"Data is in {settings.data_dir}; {pending:,} turns wait for the judge.")
+    yield CheckResult(
+        "ok", "settings", f"Data is in {settings.data_dir}; {pending:,} turns wait for the judge."
+    )
 
 
-def _check_kafka(settings: Settings, seen: _Seen) -> Iterator[Finding]:
+def _check_kafka(settings: Settings, seen: _Seen) -> Iterator[CheckResult]:
     settings.kafka.require_topic()
     for topic in settings.kafka.topics:
         probe = probe_topic(settings.kafka, topic, SystemClock())
-        yield Finding(
+        yield CheckResult(
             "ok",
             "kafka",
             f"{topic}: {probe.partitions} partitions, {probe.messages_last_day:,} messages in the last day.",
         )
         holds_turns, window = topic == settings.kafka.topic, settings.feedback.index_days
         if holds_turns and probe.retention_days is not None and probe.retention_days < window:
-            yield Finding(
+            yield CheckResult(
                 "warn",
                 "kafka",
                 f"{topic} keeps messages for {probe.retention_days:.3g} days, so a later thumbs-down cannot find its "
@@ -101,7 +103,7 @@ def _check_kafka(settings: Settings, seen: _Seen) -> Iterator[Finding]:
             seen.turns += turns
             seen.turns_a_day += probe.messages_last_day * len(turns) / count
         else:
-            yield Finding(
+            yield CheckResult(
                 "warn",
                 "mapping",
                 f"{topic} is empty, so the mapping is untested. Check again once it has messages.",
@@ -110,9 +112,9 @@ def _check_kafka(settings: Settings, seen: _Seen) -> Iterator[Finding]:
 
 def _check_mapping(
     settings: Settings, chunks: list[Chunk], turns: list[Turn], holds_turns: bool
-) -> Iterator[Finding]:
-    reader = EventReader(settings.model_copy(update={"sample_rate": 1.0}))
-    batches = [reader.sample(chunk, SystemClock().now()) for chunk in chunks]
+) -> Iterator[CheckResult]:
+    parser = EventParser(settings.model_copy(update={"sample_rate": 1.0}))
+    batches = [parser.sample(chunk, SystemClock().now()) for chunk in chunks]
     turns += [turn for batch in batches for turn in batch.turns.values()]
     records = [record for chunk in chunks for record in chunk.records]
     ratings = sum(len(batch.feedback) for batch in batches)
@@ -126,17 +128,17 @@ def _check_mapping(
             f"\nquestion  {shorten(turn.question, 80)!r}\nanswer    {shorten(turn.answer, 80)!r}"
             f"\ncontexts  {contexts}\ntags      {', '.join(turn.tags) or 'none'}"
         )
-    yield Finding("ok" if (turns if holds_turns else ratings) else "FAIL", "mapping", text)
+    yield CheckResult("ok" if (turns if holds_turns else ratings) else "FAIL", "mapping", text)
     rejects = [reject for batch in batches for reject in batch.rejects]
     for reason, count in Counter(reject.reason for reject in rejects).items():
         detail = next(reject.detail for reject in rejects if reject.reason == reason)
-        yield Finding(
+        yield CheckResult(
             "FAIL" if count > len(records) / 10 else "warn", "mapping", f"{count} unreadable: {detail}."
         )
     messages = []
     for record in records:
         with suppress(Unreadable):
-            messages += [] if reader.is_feedback(record) else [reader.opener.fields(record[1])]
+            messages += [] if parser.is_feedback(record) else [parser.opener.fields(record[1])]
     if not (holds_turns and messages):
         return
     missing = [
@@ -146,21 +148,21 @@ def _check_mapping(
         or (name in NAMES and not turns)
     ]
     for name in filter(_WITHOUT.__contains__, missing if turns else []):
-        yield Finding(
+        yield CheckResult(
             "FAIL" if name == "contexts" else "warn", "mapping", f"No message has {name}: {_WITHOUT[name]}."
         )
     if suggestions := suggest_mapping(messages, missing):
         lines = "\n".join(f"{name} = '{expression}'" for name, expression in suggestions.items())
-        yield Finding(
+        yield CheckResult(
             "warn",
             "mapping",
             f"These look like the missing fields. Add to your settings:\n[mapping]\n{lines}",
         )
     elif not turns:
-        yield Finding("warn", "mapping", f"The messages have these fields: {', '.join(messages[-1])}.")
+        yield CheckResult("warn", "mapping", f"The messages have these fields: {', '.join(messages[-1])}.")
 
 
-def _check_judge(settings: Settings, seen: _Seen) -> Iterator[Finding]:
+def _check_judge(settings: Settings, seen: _Seen) -> Iterator[CheckResult]:
     ledger = RunLedger()
     judge = build_judge(settings, ledger)
     # The cascade would settle the trial locally, and leave its LLM untested.
@@ -168,10 +170,10 @@ def _check_judge(settings: Settings, seen: _Seen) -> Iterator[Finding]:
         [trial] = score_stream(tried, [_TRIAL])
         if trial.status == "failed":
             raise GroundwatchError(f"{tried.name} failed on a trial answer: {trial.reason}.")
-    yield Finding("ok", "judge", f"{judge.name} works.")
+    yield CheckResult("ok", "judge", f"{judge.name} works.")
     llm = llm_settings(settings.judge)[1]
     if settings.judge.kind != "local" and price_of(llm) == ASSUMED_PRICE:
-        yield Finding(
+        yield CheckResult(
             "warn",
             "judge",
             f"The price of {llm.model} is not known, so a high one is assumed. Set input_usd_per_million and "
@@ -190,26 +192,26 @@ def _check_judge(settings: Settings, seen: _Seen) -> Iterator[Finding]:
 
 def _check_capacity(
     settings: Settings, turns_a_day: float, judged_a_day: float, cost_each: float
-) -> Iterator[Finding]:
+) -> Iterator[CheckResult]:
     sampled, cap = turns_a_day * settings.sample_rate, settings.judge.daily_cap_usd
     text = f"About {sampled:,.0f} turns a day are sampled, and the judge manages about {judged_a_day:,.0f}."
     if cost_each:
         text += f" They cost about ${sampled * cost_each:,.2f} a day, under a cap of ${cap:g}."
     if sampled > judged_a_day:
-        yield Finding("FAIL", "capacity", f"{text} Lower sample_rate, or add cores or judge.concurrency.")
+        yield CheckResult("FAIL", "capacity", f"{text} Lower sample_rate, or add cores or judge.concurrency.")
     elif sampled * cost_each > cap:
-        yield Finding(
+        yield CheckResult(
             "FAIL", "capacity", f"{text} Lower sample_rate, raise judge.daily_cap_usd or use the cascade."
         )
     elif sampled < 2 * settings.alerts.min_conversations:
-        yield Finding("warn", "capacity", f"{text} That is too few for a daily p10: raise sample_rate.")
+        yield CheckResult("warn", "capacity", f"{text} That is too few for a daily p10: raise sample_rate.")
     else:
-        yield Finding("ok", "capacity", text)
+        yield CheckResult("ok", "capacity", text)
 
 
-def _check_slack(settings: Settings) -> Iterator[Finding]:
+def _check_slack(settings: Settings) -> Iterator[CheckResult]:
     if not (notifier := slack_notifier(settings)):
-        yield Finding(
+        yield CheckResult(
             "warn", "slack", "Not set up, so alerts are only logged and stored. Set SLACK_WEBHOOK_URL."
         )
         return
@@ -226,4 +228,4 @@ def _check_slack(settings: Settings) -> Iterator[Finding]:
         raise GroundwatchError(
             f"{error}. Check SLACK_WEBHOOK_URL, or that the bot has chat:write and is in slack.channel."
         ) from None
-    yield Finding("ok", "slack", "Posted a test message.")
+    yield CheckResult("ok", "slack", "Posted a test message.")

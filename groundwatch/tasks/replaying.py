@@ -14,7 +14,7 @@ from groundwatch_consumers.file_source import open_file_source
 from groundwatch_consumers.matching import fetch_rated_turns
 from groundwatch_consumers.source import ingest
 from groundwatch_monitor.figures.status import judge_backlog
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.ingest.batches import store_batches
 from groundwatch_monitor.ingest.replay import deliver_alerts, finish_replay, hold_days_open
 from groundwatch_monitor.model.batch import Chunk
@@ -46,14 +46,14 @@ def replay_file(settings: Settings, call: Caller, threads: Threads, path: Path, 
 
 def read_file(settings: Settings, call: Caller, stop: threading.Event, path: Path) -> Replayed:
     result, clock, calendar = Replayed(), SystemClock(), settings.calendar
-    reader = EventReader(settings)
+    parser = EventParser(settings)
     with (
         open_file_source(path, settings.mapping, clock) as source,
         progress("Reading", source.rows.size) as show,
     ):
 
         def store(chunks: Iterable[Chunk]) -> None:
-            batches = [reader.sample(chunk, clock.now()) for chunk in chunks]
+            batches = [parser.sample(chunk, clock.now()) for chunk in chunks]
             call(hold_days_open)
             for reject in call(store_batches, batches):
                 result.problems.report(source.rows.where(reject.position), reject.detail)
@@ -66,7 +66,7 @@ def read_file(settings: Settings, call: Caller, stop: threading.Event, path: Pat
             show(source.rows.bytes_read())
 
         ingest(source, store, stop)
-        fetch_rated_turns(call, source, reader)
+        fetch_rated_turns(call, source, parser)
     return result
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from groundwatch.runtime.terminal import RowProblems, progress
 from groundwatch_consumers.file_source import open_file_source
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.judges.build import build_judge
 from groundwatch_monitor.judges.judge import Judge, score_stream
 from groundwatch_monitor.judges.llm.budget import RunLedger
@@ -21,31 +21,31 @@ log = logging.getLogger(__name__)
 
 
 def score_records(
-    judge: Judge, reader: EventReader, stream: str, records: Iterable[Record]
+    judge: Judge, parser: EventParser, stream: str, records: Iterable[Record]
 ) -> Iterator[Score]:
     """One score a record. One that cannot be read is `failed`, with the reason."""
 
     def read(record: Record) -> Turn | Score:
         try:
-            if turn := reader.turn_as_given(stream, record):
+            if turn := parser.turn_as_given(stream, record):
                 return turn
             reason = "the row is feedback, not a turn"
         except Unreadable as error:
             reason = str(error)
-        return Score(id=reader.id_of(stream, record), status="failed", judge=judge.name, reason=reason)
+        return Score(id=parser.id_of(stream, record), status="failed", judge=judge.name, reason=reason)
 
     return score_stream(judge, map(read, records))
 
 
 def score_file(settings: Settings, path: Path) -> None:
     ledger, problems, routes = RunLedger(), RowProblems(), Counter[str | None]()
-    reader = EventReader(settings)
+    parser = EventParser(settings)
     with open_file_source(path, settings.mapping, SystemClock()) as source:
         judge = build_judge(settings, ledger)
-        numbers = [record[0] for record in source.records() if not reader.is_feedback(record)]
-        turns = (record for record in source.records() if not reader.is_feedback(record))
+        numbers = [record[0] for record in source.records() if not parser.is_feedback(record)]
+        turns = (record for record in source.records() if not parser.is_feedback(record))
         with progress("Scoring", len(numbers)) as show:
-            for done, score in enumerate(score_records(judge, reader, source.stream, turns)):
+            for done, score in enumerate(score_records(judge, parser, source.stream, turns)):
                 print(score.model_dump_json(), flush=True)
                 if score.status == "failed":
                     problems.report(source.rows.where(numbers[done]), score.reason or "")

@@ -8,7 +8,7 @@ from groundwatch_consumers.matching import fetch_rated_turns
 from groundwatch_monitor.alerts.delivery.outbox import AlertSender
 from groundwatch_monitor.alerts.detect.closing import DayCloser
 from groundwatch_monitor.alerts.detect.health import check_health
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.ingest.batches import store_batches
 from groundwatch_monitor.model.batch import Chunk
 from groundwatch_monitor.model.score import Claim, Score
@@ -101,13 +101,13 @@ class Timeline:
 
     def redeliver(self, start, stop):
         chunk = Chunk("turns:0", start, stop, self.log[start:stop])
-        return self.call(store_batches, [EventReader(self.settings).sample(chunk, self.clock.now())])
+        return self.call(store_batches, [EventParser(self.settings).sample(chunk, self.clock.now())])
 
     def holds(self, stream):
         return True
 
     def match_feedback(self):
-        fetch_rated_turns(self.call, self, EventReader(self.settings))
+        fetch_rated_turns(self.call, self, EventParser(self.settings))
 
     def fetch(self, stream, positions):
         return [self.log[position] for position in positions if self.log[position]]

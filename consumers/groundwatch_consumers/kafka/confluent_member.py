@@ -49,7 +49,7 @@ class ConfluentMember:
     def poll(self, seconds: float, most: int) -> list[tuple[TopicPartition, list[Message]]]:
         with _as_kafka_errors():
             polled: list[Any] = self._consumer.consume(most, seconds)
-        # An error comes among the messages. Raising it would drop them, and the client retries by itself.
+        # Errors arrive among the messages. We only log them: raising would drop the messages, and the client retries.
         for error in {str(each.error()) for each in polled if each.error()}:
             log.warning("Reading from Kafka failed, and is tried again: %s", error)
         runs = groupby((each for each in polled if not each.error()), lambda m: (m.topic(), m.partition()))

@@ -38,7 +38,7 @@ class Progress:
             for partition, first in consumer.beginning_offsets(partitions, TIMEOUT_MS).items()
         }
         lag = sum(max(0, ends[partition] - read[partition]) for partition in partitions)
-        # Under steady traffic the end is never reached, but where it was a moment ago is.
+        # Under steady traffic we never reach the end, so the goal is where the end was at an earlier look.
         moment, goal = self._goal if lag and self._goal else (now, ends)
         reached = all(read.get(partition, end) >= end for partition, end in goal.items())
         self._goal = (now, ends) if reached else (moment, goal)

@@ -38,7 +38,7 @@ class KafkaSource:
         self._clock = clock
         self._on_progress = on_progress
         self._consumer = new_consumer(settings, settings.group_id)
-        self._rereader: KafkaConsumer | None = None
+        self._fetcher: KafkaConsumer | None = None
         self._next: dict[TopicPartition, int] = {}
         self._uncommitted = False
         self._progress = Progress(self._consumer, topics, clock)
@@ -54,7 +54,7 @@ class KafkaSource:
 
     def close(self) -> None:
         self._member.close()
-        for consumer in filter(None, (self._consumer, self._rereader)):
+        for consumer in filter(None, (self._consumer, self._fetcher)):
             consumer.close(autocommit=False, timeout_ms=3_000)
 
     def poll(self) -> Iterator[Chunk]:
@@ -95,7 +95,7 @@ class KafkaSource:
         """Uses a consumer of its own, so another thread may call it."""
         topic, _, number = stream.rpartition(":")
         partition = TopicPartition(topic, int(number))
-        self._rereader = consumer = self._rereader or new_consumer(self._settings)
+        self._fetcher = consumer = self._fetcher or new_consumer(self._settings)
         with explained(self._settings):
             if partition.partition not in (consumer.partitions_for_topic(topic) or ()):
                 return []
@@ -120,9 +120,8 @@ class KafkaSource:
                 consumer.commit(
                     {partition: OffsetAndMetadata(offset) for partition, offset in start.items()}, TIMEOUT_MS
                 )
-            except (
-                CommitFailedError
-            ):  # the group has a member; if that is a new worker, it has just done this
+            except CommitFailedError:
+                # The group has a member already. A worker that joined first has committed the same start.
                 if rewind_to:
                     raise
         self._next |= {
@@ -155,7 +154,7 @@ def _join(settings: KafkaSettings, consumer: KafkaConsumer, topics: Sequence[str
 
 
 def as_records(messages: Sequence[Message], clock: Clock) -> list[Record]:
-    """Without tombstones, which are no events."""
+    """Leaves out tombstones, which are not events."""
     now = clock.now().timestamp()
     return [
         (offset, value, milliseconds / 1000 if milliseconds > 0 else now)

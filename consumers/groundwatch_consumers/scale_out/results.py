@@ -20,19 +20,19 @@ _BATCH = TypeAdapter(Batch)
 def publish(producer: KafkaProducer, topic: str, batches: Sequence[Batch]) -> None:
     """Returns once the broker has acknowledged them all. Raises KafkaError."""
 
-    def send(piece: Batch) -> Any:
-        return producer.send(topic, _BATCH.dump_json(piece), key=piece.stream.encode())
+    def send(part: Batch) -> Any:
+        return producer.send(topic, _BATCH.dump_json(part), key=part.stream.encode())
 
-    for piece, sent in [(piece, send(piece)) for batch in batches for piece in _pieces(batch)]:
+    for part, sent in [(part, send(part)) for batch in batches for part in _split(batch)]:
         try:
             sent.get()
         except MessageSizeTooLargeError:
             detail = f"the turn is too large for {topic}; raise its max.message.bytes"
             refused = [
-                Reject(stream=piece.stream, position=position, reason="too_large", detail=detail)
-                for position in piece.turns
+                Reject(stream=part.stream, position=position, reason="too_large", detail=detail)
+                for position in part.turns
             ]
-            send(replace(piece, turns={}, scores={}, rejects=piece.rejects + refused)).get()
+            send(replace(part, turns={}, scores={}, rejects=part.rejects + refused)).get()
 
 
 def read_results(chunk: Chunk) -> list[Batch]:
@@ -51,7 +51,7 @@ def read_results(chunk: Chunk) -> list[Batch]:
     return [*batches, own]
 
 
-def _pieces(batch: Batch) -> Iterator[Batch]:
+def _split(batch: Batch) -> Iterator[Batch]:
     """Consecutive spans of the batch, each small enough for a message."""
     sizes = dict.fromkeys(batch.positions, 50)
     sizes |= {reject.position: 800 for reject in batch.rejects}

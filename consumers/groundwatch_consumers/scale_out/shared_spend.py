@@ -30,7 +30,7 @@ class Total(BaseModel):
 
 
 class SharedSpend:
-    """A ledger for a worker; and for the owner, the way its store learns of the workers' spending."""
+    """A worker uses it as its ledger. The owner uses it to copy the workers' totals into its store."""
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
         self._clock, self._calendar = clock, settings.calendar

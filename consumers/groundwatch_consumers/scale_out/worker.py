@@ -9,7 +9,7 @@ from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
 from groundwatch_consumers.scale_out.results import publish
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.judges.judge import Judge, score_stream
 from groundwatch_monitor.model.batch import Batch, Chunk
 from groundwatch_monitor.model.clock import Clock
@@ -22,19 +22,19 @@ PAUSE_SECONDS = 30
 class Worker:
     def __init__(
         self,
-        reader: EventReader,
+        parser: EventParser,
         judge: Judge,
         producer: KafkaProducer,
         topic: str,
         clock: Clock,
         stop: threading.Event,
     ) -> None:
-        self._reader, self._judge, self._clock = reader, judge, clock
+        self._parser, self._judge, self._clock = parser, judge, clock
         self._producer, self._topic, self._stop = producer, topic, stop
         self._paused_until = 0.0
 
     def process(self, chunks: Iterable[Chunk]) -> None:
-        batches = [self._reader.sample(chunk, self._clock.now()) for chunk in chunks]
+        batches = [self._parser.sample(chunk, self._clock.now()) for chunk in chunks]
         self._score(batches)
         while True:
             try:

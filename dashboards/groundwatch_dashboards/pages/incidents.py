@@ -1,4 +1,4 @@
-"""Incidents: their story, their evidence, and silencing them."""
+"""Incidents: their alerts, their evidence, and silencing them."""
 
 from datetime import timedelta
 from typing import Annotated

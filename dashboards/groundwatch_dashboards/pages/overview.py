@@ -136,7 +136,7 @@ def _days(project: Project, filters: Filters) -> list[DayFigures]:
 
 def _changes(days: list[DayFigures]) -> list[tuple[date, str]]:
     """Releases, and changes of judge."""
-    marks = []
+    annotations = []
     for before, day in pairwise(day for day in days if day.judges):
         new = [
             value
@@ -144,6 +144,8 @@ def _changes(days: list[DayFigures]) -> list[tuple[date, str]]:
             for value in values
             if value not in before.releases.get(tag, values)
         ]
-        if new := new + ["new judge"] * bool(set(day.judges) - set(before.judges)):
-            marks.append((day.date, ", ".join(new)))
-    return marks
+        if set(day.judges) - set(before.judges):
+            new.append("new judge")
+        if new:
+            annotations.append((day.date, ", ".join(new)))
+    return annotations

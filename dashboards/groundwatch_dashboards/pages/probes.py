@@ -29,7 +29,7 @@ def alive(store: CurrentStore) -> Response:
 
 @router.get("/readyz")
 def ready(settings: CurrentSettings, clock: CurrentClock, progress: CurrentProgress) -> Response:
-    """Not tied to the judge: an outage of the judge is when on-call needs the dashboard."""
+    """Ignores the judge, because on-call needs the dashboard during an outage of the judge."""
     heard_at = progress.answered_at
     if settings.kafka.topic and (not heard_at or clock.now() - heard_at > KAFKA_SILENCE):
         return PlainTextResponse("Kafka has not answered in the last minute", 503)

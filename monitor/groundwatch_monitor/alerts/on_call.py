@@ -29,7 +29,7 @@ def get_incident(store: Store, incident_id: int) -> Incident:
 def silence(
     store: Store, clock: Clock, /, duration: timedelta, incident_id: int | None, asked_by: str
 ) -> Silence:
-    """Holds back one incident's alerts, or all. Those that still matter are sent when it ends; zero ends it now."""
+    """Holds back one incident's alerts, or all, until the silence ends. A duration of zero ends it now."""
     if not timedelta() <= duration <= LONGEST_SILENCE:
         raise UsageError("A silence lasts at most 7 days.")
     if incident_id is not None:
@@ -43,7 +43,7 @@ def silence(
 
 @operation
 def resolve_incident(project: Project, /, incident_id: int, asked_by: str) -> None:
-    """By hand, as when a higher share of refusals is the new normal. Its tests start afresh."""
+    """Closes it by hand and resets its tests, as when a higher share of refusals is the new normal."""
     from groundwatch_monitor.alerts.detect.watch import Watch
     from groundwatch_monitor.alerts.incidents.recorder import IncidentRecorder
 

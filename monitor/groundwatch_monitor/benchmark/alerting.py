@@ -33,9 +33,9 @@ def review_run(project: Project, /, run_id: str, notify: bool) -> list[str]:
         others = [
             f"{each.metric} {each.before:.2f} → {each.after:.2f} ({each.interval})" for each in group[1:]
         ]
-        also = "; ".join(
-            others[:OTHERS_SHOWN] + [f"and {len(others) - OTHERS_SHOWN} more"] * (len(others) > OTHERS_SHOWN)
-        )
+        also = "; ".join(others[:OTHERS_SHOWN])
+        if len(others) > OTHERS_SHOWN:
+            also += f"; and {len(others) - OTHERS_SHOWN} more"
         lines.append(
             f"{lead.text} (95% interval of the change {lead.interval}). Worse: {', '.join(worse[:IDS_SHOWN])}{more}."
             + (also and f" Also: {also}.")

@@ -32,7 +32,7 @@ class AssistantError(Exception):
 
 
 class Assistant(Protocol):
-    #: What tells this assistant from another when a run resumes. None if asking again costs nothing.
+    #: Keys the answers that are kept for resuming a run. None if asking again costs nothing.
     identity: str | None
 
     def ask(self, question: GoldenQuestion) -> Turn:
@@ -51,7 +51,7 @@ def build_assistant(settings: AssistantSettings, answers: Path | None = None) ->
     )
 
 
-class _ReplyReader:
+class _ResponseParser:
     def __init__(self, settings: AssistantSettings) -> None:
         self.opener = MessageOpener(MappingSettings(answer=settings.answer, contexts=settings.contexts))
         self._versions = jmespath.compile(settings.versions or "versions")
@@ -81,7 +81,7 @@ class HttpAssistant:
         import httpx2
 
         self.identity: str | None = settings.model_dump_json()
-        self._settings, self._url, self._reader = settings, url, _ReplyReader(settings)
+        self._settings, self._url, self._parser = settings, url, _ResponseParser(settings)
         try:
             headers = {
                 name: Template(value.get_secret_value()).substitute(os.environ)
@@ -105,13 +105,13 @@ class HttpAssistant:
             raise AssistantError(type(error).__name__) from None  # its text may hold a key
         if not response.is_success:
             raise AssistantError(f"HTTP {response.status_code}")
-        return self._reader.read(question, response.content)
+        return self._parser.read(question, response.content)
 
 
 class CallableAssistant:
     def __init__(self, settings: AssistantSettings, function: Callable[[str], Any]) -> None:
         self.identity: str | None = settings.model_dump_json()
-        self._function, self._reader = function, _ReplyReader(settings)
+        self._function, self._parser = function, _ResponseParser(settings)
         self._loop = _event_loop()
 
     def ask(self, question: GoldenQuestion) -> Turn:
@@ -126,7 +126,7 @@ class CallableAssistant:
             payload = encode_objects(reply)
         except Exception as error:
             raise AssistantError(f"{type(error).__name__}: {str(error)[:200]}") from None
-        return self._reader.read(question, payload)
+        return self._parser.read(question, payload)
 
 
 class RecordedAssistant:
@@ -135,12 +135,12 @@ class RecordedAssistant:
     identity: str | None = None
 
     def __init__(self, settings: AssistantSettings, path: Path) -> None:
-        self._reader = _ReplyReader(settings)
+        self._parser = _ResponseParser(settings)
         self._replies: dict[str, bytes] = {}
         with open_rows(path, {"id", *(name for names in NAMES.values() for name in names)}) as rows:
             for number, payload in rows:
                 with rows.blaming(number):
-                    fields = self._reader.opener.fields(payload)
+                    fields = self._parser.opener.fields(payload)
                     question = read_text(first_of(fields, *NAMES["question"]), "question")
                     if not (key := read_id(fields.get("id")) or (question and text_key(question))):
                         raise Unreadable("no_id", "the row needs the id of its golden question")
@@ -150,7 +150,7 @@ class RecordedAssistant:
     def ask(self, question: GoldenQuestion) -> Turn:
         if not (payload := self._replies.get(question.id) or self._replies.get(text_key(question.question))):
             raise AssistantError("no recorded answer has this id")
-        return self._reader.read(question, payload)
+        return self._parser.read(question, payload)
 
 
 def _filled(template: Any, values: Mapping[str, str]) -> Any:

@@ -16,7 +16,7 @@ _REST_OF_SENTENCE = re.compile(
 
 
 def cited_claims(turn: Turn, claims: Sequence[Claim]) -> list[tuple[Claim, Citation]]:
-    """A marker past the last passage cites nothing, but still counts as a citation."""
+    """A marker whose number is past the last passage counts as a citation of no passage."""
     found = []
     for claim in claims:
         rest = _REST_OF_SENTENCE.match(turn.answer, claim.end)

@@ -37,7 +37,8 @@ def decide_gate(
     shortfalls = []
     for metric, floor in floors.items():
         if (value := run.metrics.get(metric)) is None:
-            shortfalls += [f"{metric} was not measured, and must be at least {floor:.2f}"] * bool(floor)
+            if floor:
+                shortfalls.append(f"{metric} was not measured, and must be at least {floor:.2f}")
         elif value < floor - ROUNDING:
             shortfalls.append(f"{metric} is {value:.3f}, under the floor of {floor:.2f}")
     changes = []
@@ -68,7 +69,7 @@ def _require_comparable(run: Run, baseline: Run, retrieval_only: bool) -> None:
             f"The runs are on different golden versions: {run.golden} ({run.golden_hash}) and "
             f"{baseline.golden} ({baseline.golden_hash}). Run the baseline again on the same one."
         )
-    # A run without a judge is not refused: it fails, for the faithfulness that it lacks.
+    # A run without a judge passes this check, and then fails the gate because it has no faithfulness.
     if run.judge not in (None, baseline.judge) and not retrieval_only:
         raise UsageError(
             f"The runs had different judges: {run.judge} and {baseline.judge or 'none'}. "

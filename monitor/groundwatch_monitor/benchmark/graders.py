@@ -23,7 +23,7 @@ class Case(NamedTuple):
     question: GoldenQuestion
     turn: Turn
     score: Score
-    #: Those that the faithfulness quote has not settled.
+    #: The citations that the judge's quotes did not already confirm.
     citations: list[Citation]
 
 
@@ -50,7 +50,7 @@ class Grader(Protocol):
 
 
 class EntailmentGrader:
-    """Puts each question to the local judge as "does this text back that one?". Relevance is no such question."""
+    """Grades by asking the local judge whether one text backs another. It cannot rate relevance that way."""
 
     name = "entailment-1"
     rates_relevance = False

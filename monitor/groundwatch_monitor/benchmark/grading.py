@@ -18,29 +18,34 @@ class Judged(BaseModel):
     failure: str | None = None
 
 
-def mark_retrieval(question: GoldenQuestion, turn: Turn) -> dict[str, float]:
+def grade_retrieval(question: GoldenQuestion, turn: Turn) -> dict[str, float]:
     if not (question.answerable and question.relevant_ids):
         return {}
     return _measured(retrieval_metrics(_hits(question, turn), len(question.relevant_ids)))
 
 
-def mark_error(question: GoldenQuestion, grader: Grader | None) -> dict[str, float]:
-    """Zero on everything that an answer would have been marked on."""
+def grade_error(question: GoldenQuestion, grader: Grader | None) -> dict[str, float]:
+    """Zero on everything that an answer would have been graded on."""
     has_ids = question.answerable and bool(question.relevant_ids)
     names = list(RETRIEVAL) if has_ids else []
-    if grader:
-        names += ["faithfulness", "answered_when_answerable" if question.answerable else "correct_refusal"]
-    if grader and question.answerable:
-        names += ["answer_relevance"] * grader.rates_relevance + ["context_use"] * has_ids
-        names += ["context_precision"] * (has_ids or grader.rates_relevance)
-        names += ["answer_correctness", "answer_similarity", "context_recall"] * bool(
-            question.reference_answer
-        )
-        names += ["key_fact_coverage"] * bool(question.key_facts)
+    if grader and not question.answerable:
+        names += ["faithfulness", "correct_refusal"]
+    elif grader:
+        names += ["faithfulness", "answered_when_answerable"]
+        if grader.rates_relevance:
+            names.append("answer_relevance")
+        if has_ids:
+            names.append("context_use")
+        if has_ids or grader.rates_relevance:
+            names.append("context_precision")
+        if question.reference_answer:
+            names += ["answer_correctness", "answer_similarity", "context_recall"]
+        if question.key_facts:
+            names.append("key_fact_coverage")
     return dict.fromkeys(names, 0.0)
 
 
-def mark_generation(grader: Grader, question: GoldenQuestion, turn: Turn, score: Score) -> Judged:
+def grade_generation(grader: Grader, question: GoldenQuestion, turn: Turn, score: Score) -> Judged:
     """`score` is the turn's faithfulness, judged without the reference."""
     if score.status == "failed":
         return Judged(failure=score.reason)
@@ -54,12 +59,12 @@ def mark_generation(grader: Grader, question: GoldenQuestion, turn: Turn, score:
             and find_quote(claim.quote or "", [contexts[place] for place in citation.passages])
         )
     ]
-    marked = (
+    graded = (
         question
         if question.answerable
         else question.model_copy(update={"reference_answer": None, "key_facts": []})
     )
-    grades = grader.grade(Case(marked, turn, score, open_citations))
+    grades = grader.grade(Case(graded, turn, score, open_citations))
     if grades.failure:
         return Judged(failure=grades.failure)
     metrics: Metrics = {

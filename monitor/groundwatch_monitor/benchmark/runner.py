@@ -1,4 +1,4 @@
-"""Runs a benchmark: asks, marks and stores, keeping its work as it goes."""
+"""Runs a benchmark: asks, grades and stores, keeping its work as it goes."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from groundwatch_monitor.benchmark.assistants import Assistant, AssistantError
 from groundwatch_monitor.benchmark.graders import Grader
-from groundwatch_monitor.benchmark.grading import Judged, mark_error, mark_generation, mark_retrieval
+from groundwatch_monitor.benchmark.grading import Judged, grade_error, grade_generation, grade_retrieval
 from groundwatch_monitor.benchmark.metrics import needs_contexts
 from groundwatch_monitor.benchmark.storage import keep_work, recall_work, save_run
 from groundwatch_monitor.judges.judge import Judge, score_turns
@@ -36,8 +36,8 @@ KEEP_EVERY_SECONDS = 2
 M = TypeVar("M", bound=BaseModel)
 
 
-class Reply(BaseModel):
-    #: Both masked, with the same placeholders.
+class AssistantAnswer(BaseModel):
+    #: The turn and the question are masked with the same placeholders.
     turn: Turn | None = None
     question: GoldenQuestion | None = None
     failure: str | None = None
@@ -55,7 +55,7 @@ class Runner:
     stop: threading.Event = field(default_factory=threading.Event)
     on_progress: Callable[[int], None] = lambda done: None
     # A question that two runs of this runner share is asked once.
-    _replies: dict[str, Reply] = field(default_factory=dict)
+    _answers: dict[str, AssistantAnswer] = field(default_factory=dict)
     _done: int = 0
 
     def run(
@@ -72,13 +72,13 @@ class Runner:
                 "The golden set is empty. Promote questions from the queue, or run `golden import`."
             )
         prefix = f"answer:{_digest(self.assistant.identity, self.settings.labels)}:"
-        replies = self._ask_all(questions, prefix, fresh)
-        turns = {question.id: turn for question in questions if (turn := replies[question.id].turn)}
-        judged = self._judge_all([reply.question for reply in replies.values() if reply.question], turns)
-        # An assistant that never shows its contexts has retrieval that is not measured, rather than bad.
+        answers = self._ask_all(questions, prefix, fresh)
+        turns = {question.id: turn for question in questions if (turn := answers[question.id].turn)}
+        judged = self._judge_all([answer.question for answer in answers.values() if answer.question], turns)
+        # If the assistant never returns contexts, we leave retrieval unmeasured rather than score it 0.
         shows_contexts = not turns or any(turn.contexts is not None for turn in turns.values())
         results = [
-            self._result(question, replies[question.id], judged.get(question.id, Judged()), shows_contexts)
+            self._result(question, answers[question.id], judged.get(question.id, Judged()), shows_contexts)
             for question in questions
         ]
         synthetic = [result for result in results if result.synthetic]
@@ -102,40 +102,42 @@ class Runner:
         self.call(save_run, run, prefix)
         return run
 
-    def _ask_all(self, questions: Sequence[GoldenQuestion], prefix: str, fresh: bool) -> dict[str, Reply]:
+    def _ask_all(
+        self, questions: Sequence[GoldenQuestion], prefix: str, fresh: bool
+    ) -> dict[str, AssistantAnswer]:
         if self.assistant.identity is None:
             return {question.id: self._ask(question) for question in questions}
         by_key = {prefix + _digest(question.content): question for question in questions}
         if not fresh:
-            self._replies = self._recall(list(by_key), Reply) | self._replies
+            self._answers = self._recall(list(by_key), AssistantAnswer) | self._answers
         tasks = [
             partial(self._ask_in_time, key, question)
             for key, question in by_key.items()
-            if key not in self._replies
+            if key not in self._answers
         ]
         self._done += len(by_key) - len(tasks)
-        self._replies |= self._work_through(tasks, self.settings.concurrency, ANSWERS_LAST)
-        return {question.id: self._replies[key] for key, question in by_key.items()}
+        self._answers |= self._work_through(tasks, self.settings.concurrency, ANSWERS_LAST)
+        return {question.id: self._answers[key] for key, question in by_key.items()}
 
-    def _ask(self, question: GoldenQuestion) -> Reply:
+    def _ask(self, question: GoldenQuestion) -> AssistantAnswer:
         try:
             turn = self.assistant.ask(question)
         except AssistantError as error:
-            return Reply(failure=self.masker.text(str(error)))
+            return AssistantAnswer(failure=self.masker.text(str(error)))
         turn, (reference, *facts) = self.masker.turn_with(
             turn, [question.reference_answer or "", *question.key_facts]
         )
         changes = {"question": turn.question, "reference_answer": reference or None, "key_facts": facts}
-        return Reply(turn=turn, question=question.model_copy(update=changes))
+        return AssistantAnswer(turn=turn, question=question.model_copy(update=changes))
 
-    def _ask_in_time(self, key: str, question: GoldenQuestion) -> dict[str, Reply]:
-        """On a thread of its own, which is left behind if the assistant hangs."""
-        reply = Future[Reply]()
-        threading.Thread(target=lambda: reply.set_result(self._ask(question)), daemon=True).start()
+    def _ask_in_time(self, key: str, question: GoldenQuestion) -> dict[str, AssistantAnswer]:
+        """Asks on a thread of its own, which we abandon if the assistant hangs."""
+        answer = Future[AssistantAnswer]()
+        threading.Thread(target=lambda: answer.set_result(self._ask(question)), daemon=True).start()
         try:
-            return {key: reply.result(self.settings.timeout_seconds)}
+            return {key: answer.result(self.settings.timeout_seconds)}
         except TimeoutError:
-            return {key: Reply(failure=f"no answer within {self.settings.timeout_seconds:g} s")}
+            return {key: AssistantAnswer(failure=f"no answer within {self.settings.timeout_seconds:g} s")}
 
     def _judge_all(self, questions: Sequence[GoldenQuestion], turns: Mapping[str, Turn]) -> dict[str, Judged]:
         if not self.judging:
@@ -154,16 +156,16 @@ class Runner:
         judged = self._recall(list(by_key), Judged)
         self._done += len(judged)
 
-        def mark(keys: list[str]) -> dict[str, Judged]:
+        def grade(keys: list[str]) -> dict[str, Judged]:
             batch = [turns[by_key[key].id] for key in keys]
             return {
-                key: mark_generation(grader, by_key[key], turn, score)
+                key: grade_generation(grader, by_key[key], turn, score)
                 for key, turn, score in zip(keys, batch, score_turns(judge, batch), strict=True)
             }
 
         # Small batches, so that the service's own turns are not kept waiting.
         new, size = [key for key in by_key if key not in judged], min(judge.batch_size, 8)
-        tasks = [partial(mark, new[start : start + size]) for start in range(0, len(new), size)]
+        tasks = [partial(grade, new[start : start + size]) for start in range(0, len(new), size)]
         judged |= self._work_through(tasks, judge.concurrency, JUDGEMENTS_LAST)
         return {question.id: judged[key] for key, question in by_key.items()}
 
@@ -197,12 +199,14 @@ class Runner:
                 self.call(keep_work, unsaved, lifetime)
         return results
 
-    def _result(self, question: GoldenQuestion, reply: Reply, judged: Judged, shows_contexts: bool) -> Result:
-        turn = reply.turn
+    def _result(
+        self, question: GoldenQuestion, answer: AssistantAnswer, judged: Judged, shows_contexts: bool
+    ) -> Result:
+        turn = answer.turn
         metrics = (
-            mark_retrieval(question, turn) | judged.metrics
+            grade_retrieval(question, turn) | judged.metrics
             if turn
-            else mark_error(question, self.judging and self.judging[1])
+            else grade_error(question, self.judging and self.judging[1])
         )
         return Result(
             id=question.id,
@@ -213,7 +217,7 @@ class Runner:
             answer=turn and turn.answer,
             retrieved=[context.id for context in (turn and turn.contexts) or []],
             unsupported_claims=judged.unsupported_claims,
-            error=reply.failure,
+            error=answer.failure,
             judge_error=judged.failure,
             metrics={
                 name: value for name, value in metrics.items() if shows_contexts or not needs_contexts(name)

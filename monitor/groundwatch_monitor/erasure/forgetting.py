@@ -45,7 +45,7 @@ def forget(
             *(each.question for each in store.golden.working(retired_too=True)),
             *(each for own in versions.values() for each in own),
         ]
-        # A question that someone promoted again since has another origin, but these words.
+        # Promoting a question again changes its origin, but its words still come from this conversation.
         promoted = [
             label.golden_id
             for label in store.labels.all()
@@ -62,7 +62,7 @@ def forget(
 
 
 def without_forgotten(store: Store, turns: Sequence[Turn]) -> set[str]:
-    """The ids of those that may be stored. Feedback on the others, which may have come first, is erased too."""
+    """The ids of the turns that may be stored. Also erases any feedback that came earlier for the others."""
     erasure = store.erasure
     gone = [
         turn.id
@@ -104,7 +104,7 @@ def _replace_versions(
 
 
 def _erase_from_runs(store: Store, golden_ids: list[str]) -> None:
-    """Their figures stay."""
+    """Erases these questions' text from stored runs, and keeps their metrics."""
     for summary in store.runs.summaries() if golden_ids else []:
         run = store.runs.get(summary.run_id)
         if run and (theirs := [result for result in run.results if result.id in golden_ids]):

@@ -15,7 +15,7 @@ from groundwatch_monitor.store.traffic import Excerpt
 SERIOUS_FALL = 0.3
 
 
-class Pipeline(BaseModel):
+class PipelineStatus(BaseModel):
     #: None when this process has not read Kafka to its end yet.
     seconds_behind: float | None
     lag: int
@@ -43,7 +43,7 @@ class UnreadableMessages(BaseModel):
 
 
 @public_operation
-def pipeline_status(project: Project, progress: ReadProgress, judge: JudgeStatus, /) -> Pipeline:
+def pipeline_status(project: Project, progress: ReadProgress, judge: JudgeStatus, /) -> PipelineStatus:
     """How far behind reading and judging are, and what was spent."""
     store, now, today = project.store, project.clock.now(), project.today()
     whole_days = [
@@ -53,7 +53,7 @@ def pipeline_status(project: Project, progress: ReadProgress, judge: JudgeStatus
         )
     ]
     a_day = sum(whole_days) / len(whole_days) if whole_days else 0
-    return Pipeline(
+    return PipelineStatus(
         seconds_behind=(now - progress.read_up_to).total_seconds() if progress.read_up_to else None,
         lag=progress.lag,
         pending=store.turns.backlog(),

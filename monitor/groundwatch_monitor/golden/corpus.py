@@ -39,7 +39,7 @@ def read_corpus(path: Path) -> list[Passage]:
     return passages
 
 
-def prints_of(corpus: Sequence[Passage], relevant_ids: set[str]) -> dict[str, str]:
+def passage_hashes(corpus: Sequence[Passage], relevant_ids: set[str]) -> dict[str, str]:
     """A hash of the text under each of these ids that the corpus has."""
     texts = defaultdict(list)
     for passage in corpus:
@@ -49,18 +49,18 @@ def prints_of(corpus: Sequence[Passage], relevant_ids: set[str]) -> dict[str, st
 
 
 @operation
-def flag_outdated(store: Store, /, prints: dict[str, str], accept: bool) -> dict[str, str]:
+def flag_outdated(store: Store, /, hashes: dict[str, str], accept: bool) -> dict[str, str]:
     """Flags by question id. A passage that is seen for the first time sets its own baseline."""
     golden = store.golden
     with store.transaction():
-        baseline = prints if accept else prints | golden.prints()
-        golden.put_prints(baseline)
+        baseline = hashes if accept else hashes | golden.passage_hashes()
+        golden.put_passage_hashes(baseline)
         flags = {}
         for each in golden.working():
             problems = [
-                f"{label} {'changed' if label in prints else 'is gone'}"
+                f"{label} {'changed' if label in hashes else 'is gone'}"
                 for label in each.question.relevant_ids
-                if label not in prints or prints[label] != baseline[label]
+                if label not in hashes or hashes[label] != baseline[label]
             ]
             if problems:
                 flags[each.question.id] = "; ".join(problems)

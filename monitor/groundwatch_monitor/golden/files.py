@@ -39,7 +39,7 @@ _TAG_COLUMNS = ("topic", "difficulty", "risk")
 
 
 def read_golden_file(path: Path) -> list[GoldenQuestion]:
-    """All of it or, if a row is bad, none."""
+    """Raises UsageError if any row is bad."""
     questions: dict[str, GoldenQuestion] = {}
     with open_rows(path, {name for names in _SPELLINGS.values() for name in names}) as rows:
         for number, fields in rows.objects():

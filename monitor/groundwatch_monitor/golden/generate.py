@@ -49,8 +49,8 @@ def write_question(llm: Llm, masker: Masker, passage: Passage, now: datetime) ->
 
 
 @operation
-def queue_proposals(store: Store, /, proposals: list[Turn], prints: dict[str, str]) -> int:
+def queue_proposals(store: Store, /, proposals: list[Turn], hashes: dict[str, str]) -> int:
     """Returns how many were new."""
     with store.transaction():
-        store.golden.put_prints(prints | store.golden.prints())
+        store.golden.put_passage_hashes(hashes | store.golden.passage_hashes())
         return store.queue.add_proposals([each for each in proposals if not store.golden.find(each.question)])

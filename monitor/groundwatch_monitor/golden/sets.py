@@ -33,7 +33,7 @@ class Difference(BaseModel):
 def import_questions(
     store: Store, clock: Clock, /, questions: list[GoldenQuestion], replace: bool = False
 ) -> Imported:
-    """A known id updates its question. It takes `replace` to give an id to a different question."""
+    """A known id updates its question. Giving an id to a different question needs `replace`."""
     result, golden = Imported(), store.golden
     with store.transaction():
         known = {each.question.id: each for each in golden.working(retired_too=True)}

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 @operation
 def store_batches(store: Store, clock: Clock, arrivals: Arrivals, /, batches: list[Batch]) -> list[Reject]:
-    """In one transaction. Returns all of their messages that could not be used."""
+    """Stores them in one transaction. Returns the messages that could not be used."""
     if not batches:
         return []
     now = clock.now()
@@ -51,7 +51,7 @@ def store_batches(store: Store, clock: Clock, arrivals: Arrivals, /, batches: li
 
 
 def _store_turns(store: Store, batches: Sequence[Batch], rate: float) -> list[Reject]:
-    """Returns the turns whose id is taken."""
+    """Returns a reject for each turn whose id is stored with other content."""
     turns = store.turns
     allowed = without_forgotten(store, [turn for batch in batches for turn in batch.turns.values()])
     placed = [

@@ -1,4 +1,4 @@
-"""The owner's side of a replay, and the marks that keep real, replayed and demo data apart."""
+"""The owner's side of a replay, and the folder's role, which keeps real, replayed and demo data apart."""
 
 import datetime as dt
 from typing import Literal

@@ -36,7 +36,7 @@ class CascadeJudge:
                 agreed = second.faithfulness in (1, None)
                 return self._signed(second, "audit_agreed" if agreed else "audit_disagreed")
         elif self._llm_is_down:
-            # Settling the easy answers while the hard ones wait would flatter the day's p10.
+            # This raises while the LLM is down. Scoring only the easy answers would inflate the day's p10.
             self._ask_llm(turn)
         return self._signed(first, "local")
 

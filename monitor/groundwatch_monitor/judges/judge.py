@@ -30,7 +30,7 @@ class Judge(Protocol):
 
 
 def score_turns(judge: Judge, turns: Sequence[Turn | Score]) -> list[Score]:
-    """One score for each of any turns, in order. A score among them passes through."""
+    """One score for each turn, in order, even if it has no contexts. An item that is a score is returned as is."""
     settled = [_settle(turn, judge.name) for turn in turns]
     judged = iter(_score_isolating_crashes(judge, [turn for turn in settled if isinstance(turn, Turn)]))
     return [next(judged) if isinstance(item, Turn) else item for item in settled]

@@ -23,7 +23,7 @@ Trust = Literal["trusted", "not trusted", "inconclusive", "too few"]
 class LabelledTurn(BaseModel):
     turn: Turn
     faithful: bool
-    #: Answers with one source share their contexts.
+    #: Groups the answers that share their contexts, and so are not independent.
     source: str
 
 

@@ -12,7 +12,7 @@ from groundwatch_monitor.model.turn import Feedback, Turn, text_key
 from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.store.queue import Lane, Reason
 
-#: After this many other decisions comes a blind one, so that thumbs-downs cannot starve them.
+#: A blind item comes after this many others, so that a long list of thumbs-downs does not crowd them out.
 BLIND_EVERY = 4
 COMMENTS_SHOWN = 8
 
@@ -45,7 +45,7 @@ class Desk:
         self._lane = lane
 
     def current(self, turn_id: str = "") -> Item | None:
-        """What this desk holds, seen through `turn_id` if that is part of it."""
+        """The group of repeats that this desk holds. It shows `turn_id` if that is in the group."""
         rows = self._store.queue.held_by(self._holder)
         if not rows:
             return None
@@ -78,7 +78,7 @@ class Desk:
         return self.current()
 
     def resume(self) -> Item | None:
-        """After a reload, the same item again."""
+        """The item that this desk holds, as after a reload, or else the next one."""
         self.keep_holding()
         return self.current() or self.take_next()
 
@@ -167,7 +167,7 @@ class Desk:
         label.golden_id, label.question = question.id, text
 
     def _unpromote(self, label: Label) -> None:
-        """Unless someone has changed the question since."""
+        """Undoes a promotion, unless someone has changed the question since."""
         current = self._store.golden.find(label.question) if label.golden_id else None
         if current and current.changed_at == label.at:
             if label.replaced:

@@ -20,12 +20,12 @@ def apply_feedback(store: Store, turn_ids: Sequence[str]) -> None:
     store.queue.remove_open(down, ["unmatched"])
     if withdrawn:
         store.queue.remove_open(withdrawn, ["thumbs_down", "unmatched"])
-        store.turns.delete(store.queue.needless(withdrawn))  # no reason is left to keep their text
+        store.turns.delete(store.queue.needless(withdrawn))  # only the thumbs-down kept their text
 
 
 @operation
 def wanted_turns(store: Store, /) -> list[Wanted]:
-    """Where the turns of waiting thumbs-downs can be read again. The others are shown as unmatched."""
+    """Where to fetch the turn of each waiting thumbs-down. One that the index lacks is queued as unmatched."""
     with store.transaction():
         wanted = store.feedback.search_index()
         store.queue.add_unmatched()
@@ -34,7 +34,7 @@ def wanted_turns(store: Store, /) -> list[Wanted]:
 
 @operation
 def attach_turns(store: Store, /, found: list[Turn], gone: list[str], out_of_reach: list[str]) -> None:
-    """The outcome of fetching wanted turns. Those out of reach are in a file or topic that is not being read."""
+    """Records the outcome of fetching turns. `out_of_reach` ones are in a file or topic that is not being read."""
     with store.transaction():
         allowed = without_forgotten(store, found)
         found = [turn for turn in found if turn.id in allowed]

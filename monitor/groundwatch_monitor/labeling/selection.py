@@ -14,7 +14,7 @@ def refill_queue(project: Project) -> None:
         for day in days:
             store.queue.choose_low_scores(day, settings.threshold, settings.queue.low_scores_per_day)
         for monday in {day - timedelta(days=day.weekday()) for day in days}:
-            # The current week fills as it goes, or a keen labeler would only ever see Monday's answers.
+            # The quota grows through the week, or a quick labeler would use it all on Monday's answers.
             elapsed = (now - project.calendar.start_of(monday)) / timedelta(days=7)
             quota = math.ceil(settings.queue.random_per_week * (elapsed if 0 < elapsed < 1 else 1))
             store.queue.choose_random(monday, monday + timedelta(days=6), quota)

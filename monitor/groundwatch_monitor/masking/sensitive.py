@@ -29,7 +29,7 @@ _KEY = re.compile(
 # Every key holds a long unbroken run, and most prose holds none.
 _KEY_CHARACTERS = bytes.maketrans((string.ascii_letters + string.digits + "_+/-").encode(), b"k" * 66)
 _LONG_RUN = b"k" * 15
-# Far quicker to look for than the whole, because it starts at a digit.
+# A quick test before _IBAN, which is far slower because it starts at any letter.
 _IBAN_START = re.compile(r"[0-9](?<=[A-Za-z]{2}.)[0-9]")
 _IBAN = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]{2}\d\d(?:[ \u00a0-]?[A-Za-z0-9]){11,30}")
 _DIGITS = re.compile(r"[+(\d][\d \u00a0\u2011().\-/]{5,60}\d")
@@ -157,7 +157,7 @@ def _is_card(written: str, digits: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_phone(written: str, announced: bool, regions: tuple[str, ...]) -> bool:
-    """Bare digits are more often an order or an amount, so they take a leading zero or a word like "call"."""
+    """Bare digits are usually an order or an amount, so they count only with a leading zero or a word like "call"."""
     if _NORTH_AMERICAN.fullmatch(written):
         return True
     is_grouped = re.fullmatch(

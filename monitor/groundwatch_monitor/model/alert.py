@@ -8,7 +8,7 @@ from pydantic import BaseModel
 Kind = Literal["daily_p10", "early_warning", "health", "benchmark"]
 Level = Literal["confirmed", "possible", "info"]
 #: "logged" means that Slack is not set up, or that the command was not asked to notify.
-#: "silenced" is held back; it stays so if its incident is over when the silence ends.
+#: "silenced" alerts are sent when the silence ends, unless their incident is over by then.
 Delivery = Literal["pending", "sent", "logged", "silenced"]
 
 
@@ -30,9 +30,9 @@ class Alert(BaseModel):
     #: Alerts that share a digest go out as one message.
     digest: str | None = None
     incident: int | None = None
-    #: The turns that the lines name or quote, so that those can be erased.
+    #: The turns that the lines name or quote. Erasing one of them also erases those lines.
     quoted: list[str] = []
-    #: On-call has been paged for this already.
+    #: Mentions nobody, because on-call was paged for this already.
     quiet: bool = False
 
     @property

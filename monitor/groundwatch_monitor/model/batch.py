@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from groundwatch_monitor.model.score import Score
 from groundwatch_monitor.model.turn import Feedback, Turn
 
-#: How a file's stream is named. No Kafka topic's name holds a slash.
+#: The prefix of a file's stream. It cannot clash with a Kafka topic, whose name holds no slash.
 FILE_STREAM = "file/"
 #: A position in its stream (an offset or a line), the bytes, and the time to use if they hold none.
 Record = tuple[int, bytes, float]
@@ -44,7 +44,7 @@ class Batch:
     lost: int = 0
     #: Sampled turns, and those that carry their own thumbs-down, by position.
     turns: dict[int, Turn] = field(default_factory=dict)
-    #: Of those turns that a worker has judged, by turn id.
+    #: The scores that a worker has given already, by turn id.
     scores: dict[str, Score] = field(default_factory=dict)
     feedback: dict[int, Feedback] = field(default_factory=dict)
     rejects: list[Reject] = field(default_factory=list)

@@ -14,7 +14,7 @@ class UsageError(GroundwatchError):
 
 
 class JudgeUnavailable(GroundwatchError):
-    """An outage, such as a rate limit, a bad key or a missing model. It says nothing about the turn."""
+    """An outage, such as a rate limit, a bad key or a missing model. The turn is not at fault."""
 
 
 class CapReached(JudgeUnavailable):

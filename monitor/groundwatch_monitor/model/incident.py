@@ -23,8 +23,9 @@ class Incident(BaseModel):
     #: The tag and value that best explain it.
     suspect: tuple[str, str] | None = None
     reopened: int = 0
-    #: On-call was @-mentioned at some point, and has been for the current fall of the total.
+    #: On-call was @-mentioned at some point in this incident.
     ever_paged: bool = False
+    #: On-call was @-mentioned for the fall of the total that is still going on.
     paged: bool = False
     #: It stays open until a day from this one on closes healthy.
     awaits_healthy_day: date | None = None

@@ -34,7 +34,7 @@ class Decision(BaseModel, str_strip_whitespace=True):
     reference_answer: str = ""
     key_facts: list[str] = []
     tags: dict[str, str] = {}
-    #: Whether the repeats of the question are settled with it.
+    #: Whether the decision also closes the other turns that ask the same question.
     with_repeats: bool = True
 
 
@@ -46,7 +46,7 @@ class Label(Decision):
     judge: str | None = None
     #: Given before the labeler had seen the judge's verdict or any feedback.
     blind: bool = False
-    #: Whether the page went on to show those.
+    #: Whether the page then showed the verdict and the feedback.
     revealed: bool = False
     golden_id: str | None = None
     #: The golden question that a promotion replaced, for undo.

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 from xxhash import xxh3_64_hexdigest
 
-# Masking numbers its placeholders turn by turn.
+# A placeholder's number differs between turns, so a passage's hash leaves it out.
 _PLACEHOLDER_NUMBER = re.compile(r"(?<=[A-Z]_)\d+(?=\])")
 _PUNCTUATION = re.compile(r"""[?!¿¡。、"“”]|[.,:;](?!\d)""")
 
@@ -30,7 +30,7 @@ class Context(BaseModel, frozen=True):
 
     @property
     def labels(self) -> list[str]:
-        """The relevant ids that this passage matches. The first best survives re-chunking."""
+        """The relevant ids that this passage matches. The first is the likeliest to survive re-chunking."""
         own = [self.section_id, self.document_id, self.id if self.has_id else None]
         return [*filter(None, own), f"text:{text_key(_PLACEHOLDER_NUMBER.sub('', self.text))}"]
 
@@ -53,7 +53,7 @@ class Turn(BaseModel, frozen=True):
 
     @property
     def question_key(self) -> str:
-        """The same for repeats of one question. A follow-up means something else in another conversation."""
+        """The same for repeats of one question. It includes earlier questions, which give a follow-up its meaning."""
         earlier = [message.content for message in self.history if message.role == "user"]
         return text_key(" ".join([*earlier, self.question])) if self.question.strip() else self.id
 

@@ -8,7 +8,7 @@ from groundwatch_monitor.settings.schedule import is_due
 
 
 def when_due(project: Project, name: str, schedule: str, job: Callable[[], None]) -> None:
-    """A job counts as run only once it has ended. However many times were missed, it runs once."""
+    """Runs the job once, however many scheduled times were missed. A job that is interrupted stays due."""
     fact, now = f"{name}_ran_at", project.clock.now()
     if last := project.store.database.fact(fact):
         if not is_due(schedule, datetime.fromisoformat(last), now, project.settings.timezone):

@@ -14,7 +14,7 @@ from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.store.store import Store
 
 SLICES_ADVISED = 3
-# Against last night's run, a fall earlier in the week would not show. Runs never start exactly a week apart.
+# The baseline is a week old, so that a fall early in the week shows. Runs never start exactly a week apart.
 ABOUT_A_WEEK = timedelta(days=6.5)
 
 
@@ -33,7 +33,7 @@ class BenchmarkSection(BaseModel):
 
 
 def benchmark_section(store: Store, settings: Settings, before: datetime | None) -> BenchmarkSection | None:
-    """Of the latest whole run; on the frozen version, when the working set was run with it."""
+    """Reads the latest whole run. If a frozen version and the working set ran together, the frozen one."""
     runs = [run for run in store.runs.summaries() if run.sample is None and (not before or run.at < before)]
     if not runs:
         return None

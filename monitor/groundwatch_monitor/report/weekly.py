@@ -70,7 +70,7 @@ def weekly_report(project: Project, judge: JudgeStatus, /, until: dt.date | None
     start, stop = calendar.start_of(first), calendar.end_of(last)
     golden = store.golden.working()
     spend = [usage for day, usage in store.spend.by_day().items() if first <= day <= last]
-    # A week's benchmark runs on the morning after it.
+    # The benchmark runs on the morning after the week ends, so we look one day further.
     benchmark = benchmark_section(
         project.store, project.settings, before=stop + dt.timedelta(days=1) if until else None
     )

@@ -1,4 +1,4 @@
-"""Who is acting, where nobody signs in."""
+"""The name to record for a command, or for a visitor where there is no sign-in."""
 
 import getpass
 

@@ -27,7 +27,7 @@ def differences(before: Values, after: Values) -> Values:
 
 
 def change_with_interval(changes: Values) -> Estimate:
-    """A t interval, widened by half a question that went fully each way: three that all fell prove little."""
+    """A t interval. It adds half a question at -1 and half at +1, so that a few equal changes prove little."""
     count, mean = len(changes) + 1, float(changes.mean())
     centre = float(changes.sum()) / count
     spread = math.sqrt((((changes - centre) ** 2).sum() + 1 + centre**2) / (count - 1) / count)

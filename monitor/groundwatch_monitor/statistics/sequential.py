@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 
 class Step(NamedTuple):
-    """What a turn adds to the sums of conversations' shares and of conversations."""
+    """How a turn changes two totals: the sum of each conversation's share of hits, and their number."""
 
     hits: float
     conversations: int
@@ -45,7 +45,7 @@ class Hypotheses:
 
 #: A tenth under the threshold is where p10 breaches.
 FALL = Hypotheses(0.10, 0.25, 7)
-#: Higher, because every tag gets a try.
+#: The limit is higher, because testing many slices raises the chance of a false alarm.
 SLICE_FALL = Hypotheses(0.10, 0.25, 9)
 RECOVERY = Hypotheses(0.15, 0.05, 5)
 

@@ -98,7 +98,7 @@ class Database:
         return next(iter(self.column(sql, parameters)), None)
 
     @contextmanager
-    def lending(self, name: str, arrays: Mapping[str, Any]) -> Iterator[None]:
+    def arrays_as_table(self, name: str, arrays: Mapping[str, Any]) -> Iterator[None]:
         """A transaction whose queries can read NumPy arrays as a table."""
         with self.transaction():
             with self._cursor() as cursor:
@@ -114,7 +114,7 @@ class Database:
         self.write("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
 
     def trim_cache(self, keep: int = CACHE_BYTES) -> None:
-        """DuckDB keeps each block that it touches, up to 80% of the machine. A lasting limit would fail big queries."""
+        """Lowers the memory limit for a moment, to free cached blocks. A lasting limit would fail big queries."""
         with self._writing, self._gate:
             if self._queries_running:
                 return
@@ -140,7 +140,7 @@ class Database:
         partial.replace(target)
 
     def rewrite(self) -> None:
-        """Deleted rows linger in DuckDB's free blocks, so true erasure takes a new file."""
+        """Replaces the file with a fresh copy, because deleted rows linger in DuckDB's free blocks."""
         fresh = self.path.with_suffix(".rewritten")
         with self._writing:
             self.copy_to(fresh)

@@ -28,7 +28,7 @@ class Erasure:
     def erase_traces(
         self, turn_ids: Sequence[str], conversation_ids: Sequence[str], golden_ids: Sequence[str]
     ) -> None:
-        """All but the turns themselves, the golden set and the runs."""
+        """Erases what refers to these turns. The caller erases the turns, the golden questions and the runs."""
         ids, names = list(turn_ids), [*turn_ids, *conversation_ids]
         for table in ("feedback", "queue", "labels", "unwatched"):
             self._db.write(f"DELETE FROM {table} WHERE turn_id IN ?", [ids])
@@ -43,7 +43,7 @@ class Erasure:
         self._drop_alert_text("list_has_any((alert -> 'quoted')::VARCHAR[], ?::VARCHAR[])", ids)
 
     def drop_text_before(self, moment: datetime) -> None:
-        """Of judged turns. Their figures stay, and so do labels, without the claims that they quote."""
+        """Drops the text of judged turns. Their figures stay, and so do their labels, minus any quoted claims."""
         with self._db.transaction():
             self._db.write(
                 """UPDATE turns SET turn = NULL, score = NULL

@@ -39,7 +39,7 @@ class Ratings:
             "position": np.concatenate(positions),
             "part": np.repeat(np.arange(1, len(parts) + 1), [len(each) for each in hashes]),
         }
-        with self._db.lending("new_entries", columns):
+        with self._db.arrays_as_table("new_entries", columns):
             self._db.write(
                 "INSERT INTO turn_index SELECT id_hash, (?::VARCHAR[])[part], position, ?, ? FROM new_entries",
                 [list(streams), self._db.value("SELECT nextval('batch_numbers')"), now],
@@ -110,7 +110,7 @@ class Ratings:
         return [Wanted(*row) for row in rows]
 
     def give_up(self, turn_ids: Sequence[str]) -> None:
-        """Their turns are gone from where the index found them."""
+        """Stops fetching these turns, which are gone from where the index found them."""
         self._db.write("UPDATE feedback SET stream = NULL WHERE turn_id IN ?", [list(turn_ids)])
 
     def thumbs_downs(self, turn_ids: Sequence[str]) -> dict[str, Feedback]:

@@ -53,11 +53,11 @@ class Golden:
                 list(flags.items()),
             )
 
-    def prints(self) -> dict[str, str]:
+    def passage_hashes(self) -> dict[str, str]:
         return dict(self._db.rows("FROM passage_prints"))
 
-    def put_prints(self, prints: Mapping[str, str]) -> None:
-        self._db.write_rows("INSERT OR REPLACE INTO passage_prints {rows}", list(prints.items()))
+    def put_passage_hashes(self, hashes: Mapping[str, str]) -> None:
+        self._db.write_rows("INSERT OR REPLACE INTO passage_prints {rows}", list(hashes.items()))
 
     def versions(self) -> list[GoldenVersion]:
         """Oldest first."""

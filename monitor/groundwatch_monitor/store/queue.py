@@ -15,7 +15,7 @@ Reason = Literal[
 Lane = Literal["thumbs_down", "random", "low_score", "synthetic", "unmatched"]
 
 _COLUMNS = "(turn_id, reason, happened_at, question_key)"
-# A turn that awaits its blind label is in that lane alone and in no group, so that nothing gives its verdict away.
+# A turn that awaits a blind label appears only in the random lane, ungrouped, so that nothing hints at its verdict.
 _OPEN = """
     SELECT *,
         CASE WHEN reason IN ('contradicted', 'failed_check') THEN 'low_score' ELSE reason END AS lane,
@@ -65,7 +65,7 @@ class Queue:
             )
 
     def needless(self, turn_ids: Sequence[str]) -> list[str]:
-        """Those that are stored, but neither sampled nor in the queue."""
+        """Of these turns, the stored ones that are neither sampled nor in the queue."""
         return self._db.column(
             """SELECT id FROM turns WHERE id IN $ids AND point >= coalesce(sample_rate, 0)
                AND id NOT IN (SELECT turn_id FROM queue WHERE turn_id IN $ids)""",
@@ -212,7 +212,7 @@ class Queue:
         self._db.write("UPDATE queue SET skips = greatest(0, skips + ?) WHERE holder = ?", [change, holder])
 
     def reopen(self, label_id: int) -> None:
-        """All but thumbs-downs that were withdrawn in the meantime."""
+        """Reopens what the label closed, except thumbs-downs that were withdrawn in the meantime."""
         self._db.write(
             """DELETE FROM queue WHERE closed_by = ? AND reason IN ('thumbs_down', 'unmatched')
                AND turn_id IN (SELECT turn_id FROM feedback WHERE rating <> 'down')""",

@@ -1,4 +1,4 @@
-"""Benchmark runs, and what saves a run from repeating work."""
+"""Benchmark runs, and the cache of their answers and judgements."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -43,7 +43,7 @@ class Runs:
         )
 
     def drop_cached(self, prefix: str, now: datetime) -> None:
-        """Those under the prefix, and all that have expired."""
+        """Drops the entries under the prefix, and all that have expired."""
         self._db.write(
             "DELETE FROM benchmark_cache WHERE starts_with(key, ?) OR expires_at <= ?", [prefix, now]
         )

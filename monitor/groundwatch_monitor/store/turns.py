@@ -237,5 +237,5 @@ class Turns:
 
 
 def _content_hash(turn: Turn) -> int:
-    # Without the time, which a turn that has none takes from its delivery.
+    # Leaves out the timestamp, which differs between deliveries of a turn that has none of its own.
     return xxh3_64_intdigest(turn.model_dump_json(include={"question", "answer", "contexts"}).encode())

@@ -5,7 +5,7 @@ import pytrec_eval
 
 from groundwatch_monitor.benchmark.advice import advise, readiness
 from groundwatch_monitor.benchmark.citations import cited_claims
-from groundwatch_monitor.benchmark.grading import mark_retrieval
+from groundwatch_monitor.benchmark.grading import grade_retrieval
 from groundwatch_monitor.benchmark.metrics import average_precision, word_f1
 from groundwatch_monitor.model.metrics import CUTOFFS
 from groundwatch_monitor.model.question import GoldenQuestion
@@ -15,9 +15,9 @@ from groundwatch_monitor.model.turn import Context, Turn
 TREC_NAMES = {"recall": "recall", "precision": "P", "hit_rate": "success", "ndcg": "ndcg_cut"}
 
 
-def marks(relevant, contexts, **fields):
+def graded(relevant, contexts, **fields):
     turn = Turn(id="q", conversation_id="q", answer="", contexts=contexts)
-    return mark_retrieval(GoldenQuestion(id="q", question="?", relevant_ids=relevant, **fields), turn)
+    return grade_retrieval(GoldenQuestion(id="q", question="?", relevant_ids=relevant, **fields), turn)
 
 
 def test_retrieval_agrees_with_pytrec_eval():
@@ -33,19 +33,19 @@ def test_retrieval_agrees_with_pytrec_eval():
         expected = {
             f"{ours}@{k}": theirs[f"{name}_{k}"] for ours, name in TREC_NAMES.items() for k in CUTOFFS
         }
-        ours = marks(relevant, [Context(id=name, text=name) for name in ranked])
+        ours = graded(relevant, [Context(id=name, text=name) for name in ranked])
         assert ours == pytest.approx(expected | {"mrr": theirs["recip_rank"]})
 
 
 def test_chunks_of_one_document_count_once():
-    found = marks(
+    found = graded(
         ["a", "b"], [Context(id=f"chunk{number}", text="T", document_id="a") for number in range(3)]
     )
     assert (found["recall@3"], found["precision@3"], found["ndcg@3"] < 0.62) == (0.5, 1, True)
 
 
 def test_unanswerable_questions_are_left_out():
-    assert marks(["a"], [], answerable=False) == {}
+    assert graded(["a"], [], answerable=False) == {}
 
 
 def test_average_precision_and_word_overlap():

@@ -1,7 +1,7 @@
 import pytest
 
 from groundwatch_monitor.golden import sets
-from groundwatch_monitor.golden.corpus import flag_outdated, prints_of, read_corpus
+from groundwatch_monitor.golden.corpus import flag_outdated, passage_hashes, read_corpus
 from groundwatch_monitor.golden.files import RENAMED, read_golden_file, write_golden_file
 from groundwatch_monitor.golden.generate import draw_passages
 from groundwatch_monitor.golden.health import golden_health
@@ -116,7 +116,7 @@ def test_a_newer_corpus_flags_changed_and_vanished_passages(timeline, tmp_path):
         corpus = read_corpus(
             write_jsonl(tmp_path / "c.jsonl", [{"id": name, "text": text} for name, text in texts.items()])
         )
-        return timeline.call(flag_outdated, prints_of(corpus, {"a#1", "007"}), accept)
+        return timeline.call(flag_outdated, passage_hashes(corpus, {"a#1", "007"}), accept)
 
     timeline.call(sets.import_questions, QUESTIONS)
     assert check({"a#1": "Open at 9.", "007": "Cold."}) == {}

@@ -21,6 +21,5 @@ def send_heartbeat(store: Store, settings: Settings, progress: ReadProgress) -> 
     try:
         httpx2.get(url.get_secret_value(), timeout=10).raise_for_status()
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        log.warning(
-            "The heartbeat did not arrive (%s).", type(error).__name__
-        )  # its text holds the secret URL
+        # Only the kind of error: its text holds the secret URL.
+        log.warning("The heartbeat did not arrive (%s).", type(error).__name__)

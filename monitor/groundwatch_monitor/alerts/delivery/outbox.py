@@ -87,7 +87,7 @@ def _apply_silences(store: Store, now: datetime) -> None:
         elif alert.delivery == "silenced" and not is_held:
             incident = store.incidents.get(alert.incident) if alert.incident else None
             is_over = bool(incident and incident.resolved_at)
-            # Whoever heard of an incident's start is told of its end.
+            # If the incident's start was sent, we also send its end.
             still_matters = not is_over or (alert.notice and store.alerts.was_sent(alert.incident))
             store.alerts.release(alert.id, still_matters, digest=f"silence:{now.isoformat()}")
 

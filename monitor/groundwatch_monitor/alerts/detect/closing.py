@@ -14,7 +14,7 @@ from groundwatch_monitor.project.live import JudgeStatus, LiveState, ReadProgres
 from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.store.days import Day
 
-#: While it catches up, the early warning waits this long for the turns to fall into order.
+#: The early warning wants turns in time order, so it waits this long for a backlog to clear.
 CATCHING_UP = timedelta(minutes=15)
 HOLD = timedelta(minutes=2)
 

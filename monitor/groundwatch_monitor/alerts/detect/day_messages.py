@@ -29,7 +29,7 @@ def breach(project: Project, figures: DayFigures, gaps: list[str]) -> Alert:
     lines += _days_before(project.store, project.settings, figures) + _worst(project.settings, figures, worst)
     measured = f"faithfulness p10 {two_places(figures.p10)} is under {threshold:g}"
     title = f"{level.capitalize()} breach on {figures.date}: {measured}"
-    # A day that a replay closed early closes again in the service.
+    # The key holds the time, because the service closes a day again if a replay closed it early.
     key = f"breach:{figures.date}:{project.clock.now().isoformat()}"
     alert = _about(project.settings, figures, key, "daily_p10", level, title, lines)
     alert.quoted = [each.turn.id for each in worst]
@@ -70,7 +70,7 @@ def incomplete(settings: Settings, figures: DayFigures, gaps: list[str]) -> Aler
 def too_few(settings: Settings, figures: DayFigures) -> Alert:
     least = settings.alerts.min_conversations
     rate = figures.sample_rate or settings.sample_rate
-    # Twice the least, so that ordinary quiet days clear it too.
+    # We aim at twice the minimum, so that quiet days reach it too.
     conversations = figures.conversations / rate if figures.conversations else figures.turns
     enough = 2 * least / conversations if conversations else 1
     if figures.sampled >= least and not figures.scored:

@@ -13,7 +13,7 @@ from groundwatch_monitor.text.formatting import counted, percent
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 CLEAR = timedelta(minutes=2)
-#: Fewer messages than this prove nothing.
+#: With fewer messages than this, a share or a silence may be chance.
 ENOUGH = 20
 
 
@@ -52,7 +52,7 @@ def check_health(project: Project, progress: ReadProgress, arrivals: Arrivals, j
                 )
                 incident, opens = recorder.incident_for(key, alert, resolves_when)
                 recorder.tell(alert, incident, opens)
-            # Each time that it came back, it stays open twice as long, so it cannot flap.
+            # An incident stays open about twice as long after each reopening, so that it cannot flap.
             elif (
                 reading is True
                 and incident
@@ -80,7 +80,7 @@ def _traffic(
     limits: AlertSettings,
     now: datetime,
 ) -> Reading:
-    """Quiet hours are told from an outage by the same hours a day and a week ago."""
+    """Silence counts as an outage only if the same hours were busy a day and a week ago."""
     quiet_since = last_turn_at or progress.started_at
     if now - quiet_since < timedelta(minutes=limits.quiet_minutes):
         return True if last_turn_at else None
@@ -110,7 +110,7 @@ def _backlog(project: Project, started_at: datetime, judge_outage: str | None) -
     now, oldest = project.clock.now(), project.store.turns.oldest_waiting()
     waited = now - max(oldest.queued_at, started_at) if oldest else timedelta()
     if waited > timedelta(minutes=project.settings.alerts.backlog_minutes):
-        if project.store.alerts.has(f"cap:{project.today()}"):  # on-call knows
+        if project.store.alerts.has(f"cap:{project.today()}"):  # the spending cap's alert said so already
             return None
         return Problem(
             f"The judge is {_minutes(waited)} behind, with {counted(project.store.turns.backlog(), 'turn')} waiting",

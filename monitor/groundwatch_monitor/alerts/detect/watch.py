@@ -39,7 +39,7 @@ class Tracker(Cusum):
 
 @dataclass
 class StatusTracker(Cusum):
-    """Every assistant has its own usual share of refusals, so this one learns it."""
+    """Learns the usual share of its status, which differs between assistants."""
 
     usual: float = 0
     conversations: int = 0
@@ -76,7 +76,7 @@ class Watch:
             self._store.database.set_fact("watch", text)
 
     def advance(self, until: datetime, since: datetime | None = None) -> None:
-        """Feeds the tests the turns of this period that were judged since they last looked."""
+        """Feeds the tests this period's judged turns that they have not seen yet."""
         state, conversations = self.state, Conversations()
         for turn in self._store.watch.take_unwatched(since, until):
             counts = turn.is_new and turn.at >= (state.latest or turn.at) - STALE
@@ -114,7 +114,7 @@ class Watch:
             step = conversations.add((turn.conversation, tag, value), bad)
             if counts and (tracker := self._slice_tracker(tag, value)):
                 tracker.seen_at = turn.at
-                # What an open alarm already explains is no news about another slice.
+                # A turn that an open alarm explains does not count against its other slices.
                 if (tracker.alarmed or not explained) and tracker.observe(step, SLICE_FALL, RECOVERY):
                     self._changed(tracker, turn, (tag, value))
                     explained = True
@@ -182,7 +182,7 @@ class Watch:
             tracker = self.state.statuses.setdefault(status, StatusTracker())
             if tracker.observe(step, *tracker.tests):
                 self._status_changed(status, tracker, turn.at)
-            # It does not learn from what may be the start of a jump.
+            # We stop learning the usual share while a jump may be starting.
             if not tracker.alarmed and (tracker.evidence < 4 or tracker.conversations < WARM_UP):
                 tracker.conversations += step.conversations
                 tracker.usual += (step.hits - step.conversations * tracker.usual) / max(

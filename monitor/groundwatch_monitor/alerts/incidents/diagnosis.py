@@ -56,7 +56,9 @@ def diagnose(
         f"{each.tag[:60]}={each.value[:80]}: {percent(each.share)} of {each.answers:,} answers under {threshold:g}, "
         f"against {percent(each.share_elsewhere)} elsewhere."
         for each in suspects
-    ] or ["No tag value stands out."] * (within is None)
+    ]
+    if not suspects and within is None:
+        lines.append("No tag value stands out.")
     failing = [rows[place].id for place in scope if place >= onset and bad[place]]
     passing = [rows[place].id for place in np.flatnonzero(~bad)]
     turns = store.turns
@@ -71,8 +73,8 @@ def _likelier_cause(failing: Sequence[JudgedTurn], passing: Sequence[JudgedTurn]
         return []
     kinds = [_kind_of_failure(each) for each in failing]
     empty, off_topic, contradicted = (kinds.count(kind) for kind in ("empty", "off_topic", "contradicted"))
-    # Word overlap also calls good contexts off topic, as when they are in another language. Good answers
-    # show how often.
+    # Word overlap can call good contexts off topic, as when they are in another language. We measure how often
+    # on good answers, and discount that share.
     usual = sum(map(_is_off_topic, passing)) / len(passing) if passing else 0
     unusual = max(0, off_topic - usual * (len(failing) - empty - contradicted))
     retrieval, generation = empty + unusual, len(failing) - empty - off_topic

@@ -31,7 +31,7 @@ def warn(
         lines=diagnosis.lines,
     )
     incident, opens = recorder.incident_for(FAITHFULNESS, alert, BY_RECOVERY)
-    if opens and incident.reopened:  # it has flapped once, so a short recovery no longer ends it
+    if opens and incident.reopened:  # it came back once, so only a healthy day now ends it
         _await_healthy_day(incident, settings.calendar.day_of(at))
     incident.paged |= within is None
     _note(incident, diagnosis)
@@ -73,21 +73,19 @@ def day_breached(
     )
     alert.lines += diagnosis.lines
     start, last = settings.calendar.start_of(day), store.incidents.latest(FAITHFULNESS)
-    if last and alert.at < last.opened_at:  # news about a day before the latest incident stands alone
+    if last and alert.at < last.opened_at:  # the day came before the latest incident, so it is no part of it
         recorder.tell(alert)
         return
-    if (
-        last and last.resolved_at and last.resolved_at >= start and last.ever_paged
-    ):  # on-call has dealt with it
+    # On-call was paged for this fall and it is over, so the breach mentions nobody.
+    if last and last.resolved_at and last.resolved_at >= start and last.ever_paged:
         alert.quiet = True
         recorder.tell(alert, last)
         return
     incident, opens = recorder.incident_for(FAITHFULNESS, alert, BY_HEALTHY_DAY)
     alert.quiet = incident.paged
     incident.paged |= alert.level == "confirmed"
-    if (
-        not total_is_alarmed
-    ):  # too slight for the early warning, so its recovery test would not know the end either
+    # The early warning missed this slight fall, so it cannot tell when the fall is over.
+    if not total_is_alarmed:
         _await_healthy_day(incident, day)
     _note(incident, diagnosis)
     recorder.tell(alert, incident, opens)

@@ -20,7 +20,7 @@ _ESCAPE = re.compile(r"\\[nrt]")
 FURTHEST_AHEAD_SECONDS = 365 * 86_400
 
 
-class EventReader:
+class EventParser:
     def __init__(self, settings: Settings) -> None:
         self.opener = MessageOpener(settings.mapping)
         self._masker = Masker(settings.privacy)
@@ -48,7 +48,7 @@ class EventReader:
         )
 
     def turn_as_given(self, stream: str, record: Record) -> Turn | None:
-        """For scoring alone, so its timestamp is not read."""
+        """The record's turn, unmasked. It is only for scoring, so its timestamp is not read."""
         return self._turn(self.opener.envelope(record[1]), stream, record, record[2])
 
     def is_feedback(self, record: Record) -> bool:
@@ -83,7 +83,7 @@ class EventReader:
         batch.id_hashes.append(id_hash(self._masker.id(turn_id)))
         batch.positions.append(position)
         batch.times.append(seconds)
-        # Last, so that a rating which cannot be read does not cost the turn.
+        # The rating is read last, so that the turn is kept even if its rating is unreadable.
         if envelope.rating not in (UNSET, None, ""):
             feedback = self._feedback(turn_id, envelope, payload, seconds)
             if feedback.rating == "down" and (turn := self.turn_to_store(batch.stream, record)):

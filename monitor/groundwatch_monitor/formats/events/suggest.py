@@ -33,9 +33,9 @@ def suggest_mapping(messages: Sequence[Mapping[str, Any]], missing: Sequence[str
                 ]
                 if found:
                     is_prose = isinstance(value, str) and " " in value
-                    votes[expression] += (
-                        len(words) - found[0] + 10 * (is_prose and name in ("answer", "question"))
-                    )
+                    votes[expression] += len(words) - found[0]
+                    if is_prose and name in ("answer", "question"):
+                        votes[expression] += 10
         if votes:
             suggestions[name] = votes.most_common(1)[0][0]
     return suggestions

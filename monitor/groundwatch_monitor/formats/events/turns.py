@@ -72,7 +72,7 @@ def read_context(item: Any, default_id: str) -> Context:
 
 
 def _passage_text(value: Any) -> str:
-    """A record with no text of its own is evidence as it stands, so it is kept as JSON."""
+    """A record without a text field is still evidence, so we keep it as JSON."""
     match value:
         case None | str() | {"text": str()} | [{"text": str()}, *_]:
             return read_text(value, "contexts")

@@ -61,7 +61,7 @@ class RowFile:
             ) from None
 
     def objects(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """For files that are of use only when whole: the first bad row is an error."""
+        """Raises UsageError at the first bad row, for files that are useless unless whole."""
         opener = MessageOpener(MappingSettings())
         for number, payload in self:
             with self.blaming(number):
@@ -131,7 +131,9 @@ class RowFile:
         if not known and len(lists) == 1 and len(value) <= 3 and any(self._is_row(row) for row in lists[0]):
             return lists[0]  # {"data": [...]}
         if len(known) > 1 and len(lists) == len(value) and len(set(map(len, lists))) == 1:
-            return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]  # a list a column
+            return [
+                dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)
+            ]  # one list for each column
         return [value]
 
     def _is_row(self, value: object) -> bool:

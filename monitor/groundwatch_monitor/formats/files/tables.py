@@ -30,13 +30,13 @@ def read_table(name: str, text: str, columns: Collection[str]) -> list[tuple[int
     known, earliness, delimiter = max(
         (len({_key(cell) for cell in row} & set(columns)), -number, delimiter)
         for delimiter in ",;\t|"
-        for number, row in enumerate(islice(_reader(text, delimiter), 20), 1)
+        for number, row in enumerate(islice(_csv_rows(text, delimiter), 20), 1)
     )
     if not known:
         raise UsageError(
             f"{name} is neither JSON nor a table with a header such as question, answer and contexts."
         )
-    rows = enumerate(_reader(text, delimiter, strict=True), 1)
+    rows = enumerate(_csv_rows(text, delimiter, strict=True), 1)
     number = 0
     try:
         number, header = next(islice(rows, -earliness - 1, None))
@@ -63,7 +63,7 @@ def write_table(rows: Iterable[Mapping[str, object]], columns: Sequence[str]) ->
     return "\ufeff" + output.getvalue()
 
 
-def _reader(text: str, delimiter: str, strict: bool = False) -> Iterable[list[str]]:
+def _csv_rows(text: str, delimiter: str, strict: bool = False) -> Iterable[list[str]]:
     return csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
     )
@@ -94,7 +94,7 @@ def _read_row(where: str, header: list[str], row: list[str]) -> dict[str, Any]:
         if key.startswith("tags."):
             tags[key.removeprefix("tags.")] = cell
         else:
-            # Under the heading as typed too, for mappings.
+            # Also under the heading as typed, which a mapping may name.
             fields[key] = fields[heading] = (_read_nested(cell) if key in NESTED else cell) if cell else None
     return fields | ({"tags": tags} if tags else {})
 

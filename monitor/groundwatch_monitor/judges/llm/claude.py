@@ -6,7 +6,7 @@ import anthropic
 from anthropic.types import Message, OutputConfigParam
 from pydantic import BaseModel
 
-from groundwatch_monitor.judges.llm.transport import PassingOutage, Reply, Stop, reply_for_error
+from groundwatch_monitor.judges.llm.transport import ModelResponse, PassingOutage, Stop, response_for_error
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.settings.schema import ClaudeSettings
 
@@ -27,7 +27,9 @@ class ClaudeTransport:
             api_key=key, timeout=settings.timeout_seconds, max_retries=0, open_telemetry=False
         )
 
-    def complete(self, instructions: str, data: str, shape: type[BaseModel], max_tokens: int) -> Reply:
+    def complete(
+        self, instructions: str, data: str, shape: type[BaseModel], max_tokens: int
+    ) -> ModelResponse:
         output: OutputConfigParam = {
             "format": {"type": "json_schema", "schema": anthropic.transform_schema(shape)}
         }
@@ -44,14 +46,14 @@ class ClaudeTransport:
             )
         except anthropic.APIStatusError as error:
             retry_after = error.response.headers.get("retry-after")
-            return reply_for_error(
+            return response_for_error(
                 "Anthropic", "ANTHROPIC_API_KEY", error.status_code, error.message, retry_after
             )
         except (anthropic.APIError, ValueError) as error:
             raise PassingOutage(f"Anthropic gave no usable reply ({type(error).__name__})") from None
         if not isinstance(message, Message) or not message.usage:
             raise PassingOutage("The reply did not come from the Messages API; check ANTHROPIC_BASE_URL")
-        return Reply(
+        return ModelResponse(
             _STOPS.get(message.stop_reason, "malformed"),
             "".join(block.text for block in message.content or [] if block.type == "text"),
             message.usage.input_tokens,

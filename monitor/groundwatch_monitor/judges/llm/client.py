@@ -19,7 +19,7 @@ from tenacity import (
 )
 
 from groundwatch_monitor.judges.llm.budget import Budget
-from groundwatch_monitor.judges.llm.transport import PassingOutage, Reply, Stop, Transport
+from groundwatch_monitor.judges.llm.transport import ModelResponse, PassingOutage, Stop, Transport
 from groundwatch_monitor.model.score import Usage
 
 # Thinking counts against the limit. The second is for the retry of a cut-off reply.
@@ -86,7 +86,7 @@ class Llm:
         return Outcome(None, "malformed" if reply.stop == "done" else reply.stop, usage)
 
 
-def _parse(reply: Reply, shape: type[S]) -> S | None:
+def _parse(reply: ModelResponse, shape: type[S]) -> S | None:
     try:
         return shape.model_validate_json(reply.text) if reply.stop == "done" else None
     except ValidationError:

@@ -18,7 +18,7 @@ PROMPT = "faithfulness-1"
 HISTORY_CHARS = 20_000
 OVERLAP_CHARS = 300
 SMALLEST_PART_CHARS = 1_000
-# Evidence in any part of the contexts settles a claim.
+# When the contexts are judged in parts, a claim keeps its strongest verdict.
 _STRENGTH: dict[Verdict, int] = {"not_found": 0, "unverified": 1, "contradicted": 2, "supported": 3}
 _FAMILIES = {
     "Claude": r"claude|sonnet|haiku|opus",
@@ -83,7 +83,7 @@ class LlmJudge:
             risk = outcome.value.risk
             found = _checked(outcome.value.claims, turn.answer, contexts)
             claims = found if claims is None else _merged(claims, found)
-        # The model does not know that a quote of its own failed the check.
+        # The model's risk ignores quotes that we failed to find, so an unsupported claim raises it to 0.5.
         risk = min(max(risk, 0.5 if _unsupported(claims or []) else 0), 1)
         return Score.of_claims(turn.id, self.name, claims or [], risk).model_copy(update={"usage": usage})
 

@@ -6,7 +6,7 @@ import openai
 from openai.types.chat import ChatCompletion
 from pydantic import BaseModel
 
-from groundwatch_monitor.judges.llm.transport import PassingOutage, Reply, Stop, reply_for_error
+from groundwatch_monitor.judges.llm.transport import ModelResponse, PassingOutage, Stop, response_for_error
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.settings.schema import OpenAiSettings
 
@@ -25,7 +25,9 @@ class OpenAiTransport:
             api_key=key or "none", base_url=base_url, timeout=settings.timeout_seconds, max_retries=0
         )
 
-    def complete(self, instructions: str, data: str, shape: type[BaseModel], max_tokens: int) -> Reply:
+    def complete(
+        self, instructions: str, data: str, shape: type[BaseModel], max_tokens: int
+    ) -> ModelResponse:
         try:
             completion = self._client.chat.completions.create(
                 model=self._model,
@@ -42,7 +44,7 @@ class OpenAiTransport:
             )
         except openai.APIStatusError as error:
             retry_after = error.response.headers.get("retry-after")
-            return reply_for_error(
+            return response_for_error(
                 "The OpenAI endpoint", "OPENAI_API_KEY", error.status_code, error.message, retry_after
             )
         except (openai.APIError, ValueError) as error:
@@ -53,8 +55,8 @@ class OpenAiTransport:
             raise PassingOutage("The reply is not a chat completion; check judge.openai.base_url")
         choice, usage = completion.choices[0], completion.usage
         text = choice.message.content or ""
-        # A server that reports no usage must not slip under the spending cap.
-        return Reply(
+        # If the server reports no usage we estimate it, so that the spending cap still holds.
+        return ModelResponse(
             "refused" if choice.message.refusal else _STOPS.get(choice.finish_reason, "malformed"),
             text,
             usage.prompt_tokens if usage else len(instructions + data) // _CHARS_PER_TOKEN,

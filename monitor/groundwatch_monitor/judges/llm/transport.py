@@ -11,7 +11,7 @@ _TOO_LONG = ("too long", "context length", "context_length", "context window", "
 _FILTERED = ("content_filter", "content filter")
 
 
-class Reply(NamedTuple):
+class ModelResponse(NamedTuple):
     stop: Stop
     text: str = ""
     input_tokens: int = 0
@@ -19,7 +19,7 @@ class Reply(NamedTuple):
 
 
 class PassingOutage(JudgeUnavailable):
-    """Worth another try within seconds."""
+    """An outage that may be over within seconds, so the request is tried again."""
 
     def __init__(self, reason: str, retry_after: float = 0) -> None:
         super().__init__(reason)
@@ -27,16 +27,20 @@ class PassingOutage(JudgeUnavailable):
 
 
 class Transport(Protocol):
-    def complete(self, instructions: str, data: str, shape: type[BaseModel], max_tokens: int) -> Reply:
+    def complete(
+        self, instructions: str, data: str, shape: type[BaseModel], max_tokens: int
+    ) -> ModelResponse:
         """Raises JudgeUnavailable for whatever is not this request's own fault."""
 
 
-def reply_for_error(service: str, key_name: str, status: int, message: str, retry_after: str | None) -> Reply:
+def response_for_error(
+    service: str, key_name: str, status: int, message: str, retry_after: str | None
+) -> ModelResponse:
     """Sorts an HTTP error into the request's own fault, which is returned, and an outage, which is raised."""
     if status == 413 or (status == 400 and any(words in message.lower() for words in _TOO_LONG)):
-        return Reply("too_long")
+        return ModelResponse("too_long")
     if status == 400 and any(words in message.lower() for words in _FILTERED):
-        return Reply("refused")
+        return ModelResponse("refused")
     if status in (401, 403):  # without the message, which may echo the key
         raise JudgeUnavailable(f"{service} refused the key ({status}). Check {key_name}.")
     reason = f"{service} answered {status}: {message[:200]}"

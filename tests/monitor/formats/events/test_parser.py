@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from groundwatch_monitor.formats.events.parser import EventReader
+from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.formats.events.suggest import suggest_mapping
 from groundwatch_monitor.model.batch import Chunk
 from groundwatch_monitor.model.turn import Context
@@ -18,7 +18,7 @@ def sample(*events, **settings):
         (place, event if isinstance(event, bytes) else json.dumps(event).encode(), NOW.timestamp())
         for place, event in enumerate(events)
     ]
-    return EventReader(Settings(**{"sample_rate": 1} | settings)).sample(
+    return EventParser(Settings(**{"sample_rate": 1} | settings)).sample(
         Chunk("chat:3", 0, len(records), records), NOW
     )
 
