@@ -32,13 +32,13 @@ for _module in (running, scoring, listing, labeling, golden, benchmarking, on_ca
 _accept_config(groundwatch)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     os.umask(0o077)  # stored conversations are private, and so are exports of them
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     set_up_logging()
     try:
-        sys.exit(groundwatch.main(standalone_mode=False, prog_name="groundwatch"))
+        sys.exit(groundwatch.main(arguments, standalone_mode=False, prog_name="groundwatch"))
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

@@ -1,5 +1,6 @@
 import os
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -8,8 +9,12 @@ from groundwatch_dashboards.server import serving
 from tests.support import broker as kafka
 from tests.support import loopback
 from tests.support.browser import chromium, chromium_path
-from tests.support.program import SETTINGS_AND_SECRETS, Program
+from tests.support.program import SETTINGS_AND_SECRETS, InProcessProgram
 from tests.support.timeline import Timeline
+
+SLOW_FIXTURES = {"broker", "own_broker", "browser"}
+# They run the real model on many answers. The judges' contract tries it in the quick suite.
+LOCAL_JUDGE_TESTS = Path(__file__).parent / "monitor/judges/local"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,7 +26,11 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames) or item.path.is_relative_to(LOCAL_JUDGE_TESTS):
+            item.add_marker(pytest.mark.slow)
     if not config.getoption("--live"):
         live = [item for item in items if item.get_closest_marker("live")]
         config.hook.pytest_deselected(items=live)
@@ -111,7 +120,7 @@ def llm(monkeypatch):
 
 @pytest.fixture
 def program(tmp_path):
-    with Program(tmp_path) as program:
+    with InProcessProgram(tmp_path) as program:
         yield program
 
 

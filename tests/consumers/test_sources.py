@@ -15,10 +15,11 @@ from groundwatch_monitor.settings.schema import KafkaSettings, MappingSettings
 from tests.support.broker import PASSWORD, USER
 from tests.support.program import wait_until, write_jsonl
 
+CLIENTS = ["kafka-python", "confluent-kafka"]
 EVENTS = [{"answer": f"Answer {number}. " * 50} for number in range(30)]
 
 
-@pytest.fixture(params=["kafka-python", "confluent-kafka"])
+@pytest.fixture(params=CLIENTS)
 def kafka_source(request):
     return partial(open_kafka, client=request.param)
 
@@ -40,7 +41,7 @@ def events_in(chunks):
     return [json.loads(payload) for chunk in chunks for _, payload, _ in chunk.records]
 
 
-@pytest.fixture(params=["file", "kafka-python", "confluent-kafka"])
+@pytest.fixture(params=["file", *(pytest.param(client, marks=pytest.mark.slow) for client in CLIENTS)])
 def source(request, tmp_path):
     if request.param == "file":
         opened = open_file_source(write_jsonl(tmp_path / "a.jsonl", EVENTS), MappingSettings(), SystemClock())

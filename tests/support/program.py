@@ -1,13 +1,20 @@
-"""Runs the real command, in a process of its own."""
+"""Runs the real command: in a process of its own, or in this one."""
 
 import json
+import logging
 import os
 import re
 import signal
 import subprocess
 import sys
 import time
+from contextlib import chdir, contextmanager
 from pathlib import Path
+from unittest.mock import patch
+
+from click.testing import CliRunner
+
+from groundwatch.cli import main
 
 SETTINGS_AND_SECRETS = ("GROUNDWATCH_", "SLACK_", "ANTHROPIC_", "OPENAI_")
 
@@ -39,9 +46,7 @@ class Program:
         self.environment |= {f"GROUNDWATCH_{name.upper()}": str(value) for name, value in settings.items()}
 
     def run(self, *arguments, status=0, **options):
-        done = subprocess.run(
-            self._command(arguments), env=self.environment, capture_output=True, text=True, **options
-        )
+        done = self._run_to_end(arguments, **options)
         assert "Traceback" not in done.stderr, done.stderr
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done
@@ -65,8 +70,45 @@ class Program:
         for running in self._started:
             running.kill()
 
+    def _run_to_end(self, arguments, **options):
+        return subprocess.run(
+            self._command(arguments), env=self.environment, capture_output=True, text=True, **options
+        )
+
     def _command(self, arguments):
         return [sys.executable, "-m", "groundwatch", *map(str, arguments)]
+
+
+class InProcessProgram(Program):
+    """`run` spares the imports and the loading of the model. `start` still starts a process."""
+
+    def _run_to_end(self, arguments, input=None, cwd="."):
+        with (
+            _process_state_restored(),
+            patch.dict(os.environ, self.environment, clear=True),
+            chdir(cwd),
+            CliRunner().isolation(input) as (stdout, stderr, _),
+        ):
+            try:
+                main(list(map(str, arguments)))
+            except SystemExit as stopped:
+                status = stopped.code or 0
+            sys.stdout.flush()
+            sys.stderr.flush()
+            return subprocess.CompletedProcess(
+                arguments, status, stdout.getvalue().decode(), stderr.getvalue().decode()
+            )
+
+
+@contextmanager
+def _process_state_restored():
+    """A command sets up logging and the umask for its whole process."""
+    root, umask = logging.getLogger(), os.umask(0o022)
+    with patch.object(root, "handlers", []), patch.object(root, "level", root.level):
+        try:
+            yield
+        finally:
+            os.umask(umask)
 
 
 class Running:

@@ -101,6 +101,7 @@ def test_thumbs_downs_are_counted_and_never_move_p10(timeline):
     assert (after.thumbs_down_rate, after.thumbs_down_categories) == (0.05, {"wrong": 7, "uncategorised": 3})
 
 
+@pytest.mark.slow
 def test_the_index_takes_under_40_bytes_a_turn(timeline):
     chance, turns = np.random.default_rng(0), 500_000
     for start in range(0, turns, 2000):
@@ -139,6 +140,7 @@ def test_a_contradiction_is_queued_whatever_the_score(timeline):
     assert queued(timeline) == [(event["id"], "contradicted")]
 
 
+@pytest.mark.slow
 def test_fifty_random_answers_a_week_come_in_through_the_week(timeline):
     counts = []
     for day in range(2, 10):

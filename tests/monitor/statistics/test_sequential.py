@@ -1,6 +1,7 @@
 """Small runs of the simulations in benchmarks/early_warning.py."""
 
 import numpy as np
+import pytest
 
 from benchmarks.early_warning import INDEPENDENT, false_warning_rate, median_delay, suspect_rates
 from groundwatch_monitor.statistics.sequential import FALL, RECOVERY, Conversations, Cusum
@@ -24,6 +25,7 @@ def test_one_long_bad_conversation_counts_once():
     assert test.evidence == FALL.weigh(1, 1)
 
 
+@pytest.mark.slow
 def test_a_planted_cause_is_named_and_none_is_invented():
     right, invented = suspect_rates(trials=100)
     assert right >= 0.9

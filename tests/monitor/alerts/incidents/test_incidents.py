@@ -34,6 +34,7 @@ def tagged(**tags):
     return lambda event: event | {"tags": tags | {"user": f"u{next(_users)}"}}
 
 
+@pytest.mark.slow
 def test_a_bad_release_is_one_thread(timeline):
     assert hours(timeline, 9, tagged(prompt_version="v12")) == []
     [warning] = hours(timeline, 1, tagged(prompt_version="v13"), bad_every=3)
@@ -101,6 +102,7 @@ def test_a_problem_that_returns_reopens_its_incident_and_does_not_flap(timeline)
     ]
 
 
+@pytest.mark.slow
 def test_a_slight_breach_that_lasts_is_one_incident(timeline):
     sent = hours(timeline, 24 * 3 + 1, bad_every=8, per_hour=8)
     assert [(each.kind, each.incident) for each in sent] == [("daily_p10", 1)] * 3
@@ -122,6 +124,7 @@ def test_what_came_and_went_during_a_silence_is_never_sent(timeline):
 
 
 @pytest.mark.parametrize("status", ["no_claims", "no_context", "failed"])
+@pytest.mark.slow
 def test_a_jump_in_unscored_turns_alerts_and_a_usual_share_does_not(timeline, status):
     chance = Random(1)
 
@@ -172,6 +175,7 @@ def test_no_traffic_alerts_once_and_resolves(watched):
     assert ["resolved" in each.title for each in hours(watched, 1)] == [True]
 
 
+@pytest.mark.slow
 def test_a_night_as_quiet_as_the_last_is_no_outage(watched):
     def busy_until(end):
         while watched.clock.now() < moment(end):
@@ -209,6 +213,7 @@ def test_a_jump_in_unreadable_messages_alerts(watched):
     assert ["resolved" in each.title for each in hours(watched, 2)] == [True]
 
 
+@pytest.mark.slow
 def test_a_backfill_is_one_message_in_event_order(timeline):
     timeline.jobs = []
     hours(timeline, 24, per_hour=10)

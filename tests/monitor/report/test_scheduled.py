@@ -118,6 +118,7 @@ def test_without_a_benchmark_the_report_gives_trends_and_the_missing_step(timeli
     assert not any(part in markdown for part in ("[x](", "@team", "https://"))
 
 
+@pytest.mark.slow
 def test_with_nightly_runs_the_report_still_compares_with_last_week(timeline, assistant):
     timeline.restart(benchmark={"schedule": "0 2 * * *"})
     for day in range(2, 12):

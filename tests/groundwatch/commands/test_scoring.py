@@ -1,6 +1,8 @@
 import json
 import stat
 
+import pytest
+
 from tests.support.program import wait_until, write_jsonl
 from tests.support.timeline import FALSE, TRUE, day_of_turns, turn
 
@@ -61,6 +63,7 @@ def test_replay_notifies_when_asked(llm_program, slack):
     assert TRUE not in text
 
 
+@pytest.mark.slow
 def test_a_bad_key_leaves_turns_pending_and_failures_can_be_rescored(llm_program, llm):
     program, file = llm_program, write_jsonl(llm_program.folder / "one.jsonl", [turn()])
     llm.script.extend([llm.error(401)] * 20)
@@ -73,6 +76,7 @@ def test_a_bad_key_leaves_turns_pending_and_failures_can_be_rescored(llm_program
     assert [(day["scored"], day["failed"]) for day in program.json("daily")] == [(1, 0)]
 
 
+@pytest.mark.slow
 def test_at_the_cap_turns_wait_and_on_call_is_told(llm_program):
     llm_program.set(judge_daily_cap_usd=0.01, judge_concurrency=1)
     done = llm_program.run("replay", three_days(llm_program.folder), "--sample-rate", 1, status=1)
@@ -81,6 +85,7 @@ def test_at_the_cap_turns_wait_and_on_call_is_told(llm_program):
     assert ["spending cap" in alert["title"] for alert in llm_program.json("alerts")] == [True]
 
 
+@pytest.mark.slow
 def test_listings_work_while_a_replay_owns_the_folder(llm_program, llm):
     llm.latency = 2
     replay = llm_program.start("replay", three_days(llm_program.folder), "--sample-rate", 1)
