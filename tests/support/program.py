@@ -103,12 +103,19 @@ class InProcessProgram(Program):
 @contextmanager
 def _process_state_restored():
     """A command sets up logging and the umask for its whole process."""
-    root, umask = logging.getLogger(), os.umask(0o022)
-    with patch.object(root, "handlers", []), patch.object(root, "level", root.level):
+    levels, umask = {logger: logger.level for logger in _loggers()}, os.umask(0o022)
+    with patch.object(logging.root, "handlers", []):
         try:
             yield
         finally:
             os.umask(umask)
+            for logger in _loggers():
+                logger.setLevel(levels.get(logger, logging.NOTSET))
+
+
+def _loggers():
+    named = list(logging.root.manager.loggerDict.values())
+    return [logging.root, *(logger for logger in named if isinstance(logger, logging.Logger))]
 
 
 class Running:
