@@ -48,11 +48,9 @@ def resolve_incident(project: Project, /, incident_id: int, asked_by: str) -> No
     from groundwatch_monitor.alerts.incidents.recorder import IncidentRecorder
 
     with project.store.transaction():
-        incident, recorder = (
-            get_incident(project.store, incident_id),
-            IncidentRecorder(project.store, project.clock),
-        )
+        incident = get_incident(project.store, incident_id)
         if not incident.resolved_at:
+            recorder = IncidentRecorder(project.store, project.clock)
             watch = Watch(project.store, project.settings, recorder)
             watch.start_afresh(incident.key)
             watch.save()
