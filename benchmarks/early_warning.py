@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from groundwatch_monitor.statistics.sequential import FALL, RECOVERY, SLICE_FALL, Conversations, Cusum
+from groundwatch_monitor.statistics.sequential import RECOVERY, SLICE_FALL, Conversations, Cusum, FallCusum
 from groundwatch_monitor.statistics.suspects import change_point, find_suspects
 
 MONTH, BEFORE = 30_000, 500
@@ -39,21 +39,17 @@ def answers(traffic: Traffic, share: float, chance: Random) -> Iterator[tuple[fl
 
 
 def first_alarm(stream: Iterator[tuple[float, bool]]) -> int | None:
-    test, conversations = Cusum(), Conversations()
+    test, conversations = FallCusum(), Conversations()
     return next(
-        (
-            number
-            for number, answer in enumerate(stream, 1)
-            if test.observe(conversations.add(*answer), FALL, RECOVERY)
-        ),
+        (number for number, answer in enumerate(stream, 1) if test.watch(conversations.add(*answer))),
         None,
     )
 
 
-def median_delay(traffic: Traffic, trials: int) -> float:
+def median_delay(traffic: Traffic, trials: int, before: float = 0.05, after: float = 0.3) -> float:
     chance = Random(1)
     streams = (
-        chain(islice(answers(traffic, 0.05, chance), BEFORE), answers(traffic, 0.3, chance))
+        chain(islice(answers(traffic, before, chance), BEFORE), answers(traffic, after, chance))
         for _ in range(trials)
     )
     return median(alarm - BEFORE for stream in streams if (alarm := first_alarm(stream)) and alarm > BEFORE)
@@ -72,14 +68,14 @@ def first_suspect(chance: Random, planted: bool) -> tuple[str, str] | None:
 
     After 5% all round, either one value's share becomes 50%, or everything's becomes 30%.
     """
-    total, slices = Cusum(), {}
+    total, slices = FallCusum(), {}
     bad, tags, conversations = [], [], Conversations()
     for number in count():
         tags.append({f"tag{tag}": str(chance.randrange(VALUES)) for tag in range(TAGS)})
         share = 0.05 if number < BEFORE else 0.3 if not planted else 0.5 if tags[-1]["tag0"] == "0" else 0.05
         bad.append(chance.random() < share)
         step = conversations.add(number, bad[-1])
-        if total.observe(step, FALL, RECOVERY):
+        if total.watch(step):
             break
         if any(
             slices.setdefault(pair, Cusum()).observe(step, SLICE_FALL, RECOVERY) for pair in tags[-1].items()
@@ -98,12 +94,12 @@ def suspect_rates(trials: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    print(
-        "| Traffic | Median delay, 5% to 30% | Months with a false warning at 5% | at 8% |\n|---|--:|--:|--:|"
-    )
+    print("| Traffic | Median delay, 2% to 25% | 5% to 30% | Months with a false warning at 2% | 5% | 8% |")
+    print("|---|--:|--:|--:|--:|--:|")
     for traffic in [INDEPENDENT, *CORRELATED]:
-        rates = " | ".join(f"{false_warning_rate(traffic, share, 1000):.1%}" for share in (0.05, 0.08))
-        print(f"| {traffic.name} | {median_delay(traffic, 2000):.0f} answers | {rates} |", flush=True)
+        cells = [f"{median_delay(traffic, 500, *jump):.0f}" for jump in ((0.02, 0.25), (0.05, 0.3))]
+        cells += [f"{false_warning_rate(traffic, share, 100):.0%}" for share in (0.02, 0.05, 0.08)]
+        print(f"| {traffic.name} | {' | '.join(cells)} |", flush=True)
     print(
         "\nThe first suspect is the planted one in {:.1%}; with none planted, one is named in {:.1%}.".format(
             *suspect_rates(1000)

@@ -48,6 +48,11 @@ FALL = Hypotheses(0.10, 0.25, 7)
 #: The limit is higher, because testing many slices raises the chance of a false alarm.
 SLICE_FALL = Hypotheses(0.10, 0.25, 9)
 RECOVERY = Hypotheses(0.15, 0.05, 5)
+_LOWEST_ASSUMED = 0.04
+#: In conversations.
+_MEMORY = 500
+#: With more evidence than this a fall may be starting, and it must not become the usual share.
+_LEARNS_UNDER = 3
 
 
 @dataclass
@@ -63,3 +68,28 @@ class Cusum:
             return False
         self.evidence, self.alarmed = 0, not self.alarmed
         return True
+
+
+@dataclass
+class FallCusum(Cusum):
+    """Learns an assistant's usual share of bad answers. The lower that is, the sooner a fall stands out."""
+
+    usual: float = 0
+    conversations: int = 0
+
+    @property
+    def onset(self) -> Hypotheses:
+        count = max(1, min(self.conversations, _MEMORY))
+        highest_likely = self.usual + 2 * math.sqrt((self.usual + 1 / count) / count) + 0.005
+        assumed = min(max(highest_likely, _LOWEST_ASSUMED), FALL.assumed)
+        # The limit rises as the assumed share falls, so that a small drift seldom passes for a fall.
+        return Hypotheses(assumed, FALL.suspected, FALL.limit + 35 * (FALL.assumed - assumed))
+
+    def watch(self, step: Step) -> bool:
+        """Whether this step raised the alarm or ended it."""
+        onset = self.onset
+        if not self.alarmed and self.evidence < _LEARNS_UNDER:
+            self.conversations += step.conversations
+            count = max(1, min(self.conversations, _MEMORY))
+            self.usual = max(0, self.usual + (step.hits - step.conversations * self.usual) / count)
+        return self.observe(step, onset, RECOVERY)

@@ -12,6 +12,11 @@ def test_a_jump_to_30_percent_is_caught_within_50_answers():
     assert median_delay(INDEPENDENT, trials=300) <= 50
 
 
+def test_an_assistant_that_is_seldom_bad_is_caught_sooner_and_not_wrongly():
+    assert median_delay(INDEPENDENT, trials=200, before=0.02, after=0.23) <= 50
+    assert false_warning_rate(INDEPENDENT, 0.02, months=5) == 0
+
+
 def test_a_steady_5_percent_raises_no_warning_and_a_steady_15_does():
     assert (
         false_warning_rate(INDEPENDENT, 0.05, months=10),

@@ -11,11 +11,11 @@ from groundwatch_monitor.alerts.incidents.recorder import IncidentRecorder
 from groundwatch_monitor.model.incident import FAITHFULNESS
 from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.statistics.sequential import (
-    FALL,
     RECOVERY,
     SLICE_FALL,
     Conversations,
     Cusum,
+    FallCusum,
     Hypotheses,
 )
 from groundwatch_monitor.store.days import MOST_VALUES
@@ -38,6 +38,11 @@ class Tracker(Cusum):
 
 
 @dataclass
+class TotalTracker(FallCusum, Tracker):
+    pass
+
+
+@dataclass
 class StatusTracker(Cusum):
     """Learns the usual share of its status, which differs between assistants."""
 
@@ -54,7 +59,7 @@ class StatusTracker(Cusum):
 @dataclass
 class State:
     latest: datetime | None = None
-    total: Tracker = field(default_factory=Tracker)
+    total: TotalTracker = field(default_factory=TotalTracker)
     slices: dict[str, dict[str, Tracker]] = field(default_factory=dict)
     #: Tags that turned out to have too many values, such as user ids.
     unsliceable: list[str] = field(default_factory=list)
@@ -92,21 +97,21 @@ class Watch:
     def day_was_healthy(self, day: date) -> None:
         calendar, total = self._settings.calendar, self.state.total
         if total.alarmed and total.alarmed_at and total.alarmed_at < calendar.start_of(day):
-            self.state.total = total = Tracker()
+            self.state.total = total = TotalTracker()
         faithfulness.day_was_healthy(
             self._recorder, day, calendar.end_of(day), bool(self._alarmed_slices()), total.alarmed
         )
 
     def start_afresh(self, incident_key: str) -> None:
         if incident_key == FAITHFULNESS:
-            self.state.total, self.state.slices = Tracker(), {}
+            self.state.total, self.state.slices = TotalTracker(), {}
         self.state.statuses.pop(incident_key, None)
 
     def _watch_faithfulness(
         self, turn: Observed, bad: bool, conversations: Conversations, counts: bool
     ) -> None:
         total, step = self.state.total, conversations.add(turn.conversation, bad)
-        if counts and total.observe(step, FALL, RECOVERY):
+        if counts and total.watch(step):
             self._changed(total, turn, None)
         alarmed = self._alarmed_slices()
         explained = total.alarmed or any(turn.tags.get(tag) == value for tag, value in alarmed)
