@@ -18,23 +18,25 @@ class Segment(NamedTuple):
 
 
 def highlight_answer(answer: str, claims: Sequence[Claim]) -> list[Segment]:
-    return _cut(answer, {number: (claim.start, claim.end) for number, claim in enumerate(claims)})
+    return _cut(answer, [(claim.start, claim.end, number) for number, claim in enumerate(claims)])
 
 
 def highlight_context(context: Context, claims: Sequence[Claim]) -> list[Segment]:
-    spans = {}
-    for number, claim in enumerate(claims):
-        if claim.quote and claim.context_id == context.id and (start := context.text.find(claim.quote)) >= 0:
-            spans[number] = (start, start + len(claim.quote))
+    spans = [
+        (start, start + len(quote.quote), number)
+        for number, claim in enumerate(claims)
+        for quote in claim.quotes
+        if quote.context_id == context.id and (start := context.text.find(quote.quote)) >= 0
+    ]
     return _cut(context.text, spans)
 
 
-def _cut(text: str, spans: dict[int, tuple[int, int]]) -> list[Segment]:
-    edges = sorted({0, len(text), *(edge for span in spans.values() for edge in span)})
+def _cut(text: str, spans: list[tuple[int, int, int]]) -> list[Segment]:
+    """Each span is a start, an end and the number of its claim."""
+    edges = sorted({0, len(text), *(edge for start, end, _ in spans for edge in (start, end))})
     segments = []
     for left, right in pairwise(edges):
-        covering = [number for number, (start, end) in spans.items() if start <= left and right <= end]
-        segments.append(
-            Segment(text[left:right], covering, [number for number in covering if spans[number][1] == right])
-        )
+        covering = {number: end for start, end, number in spans if start <= left and right <= end}
+        ending = [number for number, end in covering.items() if end == right]
+        segments.append(Segment(text[left:right], list(covering), ending))
     return segments

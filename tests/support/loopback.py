@@ -136,12 +136,12 @@ class Llm(Loopback):
     def findings(self, data):
         sentences = data.get("claims") or re.findall(SENTENCE, data["answer"])
         claims = [
-            {"text": text, "quote": text, "verdict": "supported"}
+            {"text": text, "quotes": [text], "verdict": "supported"}
             if any(text in passage for passage in data["passages"])
-            else {"text": text, "quote": "", "verdict": "not_found"}
+            else {"text": text, "quotes": [], "verdict": "not_found"}
             for text in sentences
         ]
-        return {"claims": claims, "risk": 0.9 if any(not claim["quote"] for claim in claims) else 0.1}
+        return {"claims": claims, "risk": 0.9 if any(not claim["quotes"] for claim in claims) else 0.1}
 
     @staticmethod
     def reply(content, stop="done"):

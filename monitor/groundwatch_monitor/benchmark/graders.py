@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
-from groundwatch_monitor.judges.build import llm_judge
+from groundwatch_monitor.judges.build import llm_judge, local_judge
 from groundwatch_monitor.judges.judge import Judge, score_turns
 from groundwatch_monitor.judges.llm.budget import Ledger
 from groundwatch_monitor.judges.llm.client import FAILURES, Llm, Shape
@@ -70,7 +70,10 @@ class EntailmentGrader:
             *((fact, answer) for fact in question.key_facts),
             *((claim, [contexts[place] for place in places]) for claim, places in citations),
         ]
-        turns = [turn.model_copy(update={"answer": text, "contexts": evidence}) for text, evidence in checks]
+        turns = [
+            turn.model_copy(update={"answer": text, "contexts": evidence, "history": []})
+            for text, evidence in checks
+        ]
         bare, stated, retrieved, *rest = scores = score_turns(self._judge, turns)
         facts, cited = rest[: len(question.key_facts)], rest[len(question.key_facts) :]
         return Grades(
@@ -149,8 +152,8 @@ class LlmGrader:
 
 
 def grader_for(settings: Settings, judge: Judge, ledger: Ledger) -> Grader:
-    return (
-        EntailmentGrader(judge)
-        if settings.judge.kind == "local"
-        else LlmGrader(llm_judge(settings, ledger).llm)
-    )
+    if settings.judge.kind != "local":
+        return LlmGrader(llm_judge(settings, ledger).llm)
+    if settings.judge.facts:  # they are evidence for an answer, and no part of what it said or retrieved
+        judge = local_judge(settings.judge.model_copy(update={"facts": ()}))
+    return EntailmentGrader(judge)

@@ -7,8 +7,8 @@ from groundwatch_monitor.benchmark.graders import Case, Grader
 from groundwatch_monitor.benchmark.metrics import average_precision, retrieval_metrics, share, word_f1
 from groundwatch_monitor.model.metrics import RETRIEVAL, Metrics
 from groundwatch_monitor.model.question import GoldenQuestion
-from groundwatch_monitor.model.score import Score
-from groundwatch_monitor.model.turn import Turn
+from groundwatch_monitor.model.score import Claim, Score
+from groundwatch_monitor.model.turn import Context, Turn
 from groundwatch_monitor.text.quotes import find_quote
 
 
@@ -45,6 +45,10 @@ def grade_error(question: GoldenQuestion, grader: Grader | None) -> dict[str, fl
     return dict.fromkeys(names, 0.0)
 
 
+def _quotes_from(claim: Claim, contexts: list[Context]) -> bool:
+    return any(find_quote(each.quote, contexts) for each in claim.quotes)
+
+
 def grade_generation(grader: Grader, question: GoldenQuestion, turn: Turn, score: Score) -> Judged:
     """`score` is the turn's faithfulness, judged without the reference."""
     if score.status == "failed":
@@ -56,7 +60,7 @@ def grade_generation(grader: Grader, question: GoldenQuestion, turn: Turn, score
         for claim, citation in cited
         if not (
             claim.verdict == "supported"
-            and find_quote(claim.quote or "", [contexts[place] for place in citation.passages])
+            and _quotes_from(claim, [contexts[place] for place in citation.passages])
         )
     ]
     graded = (
@@ -89,7 +93,7 @@ def grade_generation(grader: Grader, question: GoldenQuestion, turn: Turn, score
         )
         relevant = [context for context, is_useful in zip(contexts, useful or [], strict=False) if is_useful]
         drew_on_them = any(
-            find_quote(claim.quote or "", relevant) for claim in score.claims if claim.verdict == "supported"
+            _quotes_from(claim, relevant) for claim in score.claims if claim.verdict == "supported"
         )
         metrics |= {
             "context_recall": share(grades.retrieved),

@@ -4,6 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from groundwatch_monitor.judges.cascade import CascadeJudge
+from groundwatch_monitor.judges.grounds import Grounds
 from groundwatch_monitor.judges.judge import Judge
 from groundwatch_monitor.judges.llm.budget import Budget, Ledger, price_of
 from groundwatch_monitor.judges.llm.client import Llm
@@ -55,7 +56,10 @@ def llm_judge(settings: Settings, ledger: Ledger) -> LlmJudge:
     kind, chosen = llm_settings(settings.judge)
     budget = Budget(ledger, price_of(chosen), settings.judge.daily_cap_usd)
     llm = Llm(chosen.model, _transport(kind, settings.judge), budget)
-    return LlmJudge(kind, llm, settings.judge.concurrency, chosen.max_context_chars, Masker(settings.privacy))
+    grounds = Grounds(settings.judge.facts, settings.judge.ignore)
+    return LlmJudge(
+        kind, llm, settings.judge.concurrency, chosen.max_context_chars, grounds, Masker(settings.privacy)
+    )
 
 
 def _transport(kind: str, settings: JudgeSettings) -> Transport:

@@ -28,7 +28,7 @@ class CascadeJudge:
         low_risk = first.status == "no_claims" or (
             first.faithfulness == 1 and (first.risk or 0) < self._settle_under
         )
-        if not low_risk:
+        if not low_risk or first.reason:  # the local judge gives a reason when it has read only a part
             return self._signed(self._ask_llm(turn), "llm")
         if point_of(turn.id, Draw.AUDIT) < self._audit_share:
             second = self._ask_llm(turn)

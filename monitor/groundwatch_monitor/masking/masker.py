@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from groundwatch_monitor.masking.sensitive import PLACEHOLDER, find_sensitive
-from groundwatch_monitor.model.score import Claim, Score
+from groundwatch_monitor.model.score import Claim, Quote, Score
 from groundwatch_monitor.model.turn import Turn
 from groundwatch_monitor.settings.schema import PrivacySettings
 
@@ -94,6 +94,13 @@ class Masker:
         contexts = original.contexts or []
         *passages, answer = self.texts(_texts_of(original))[: len(contexts) + 1]
 
+        def as_given(quote: Quote) -> Quote:
+            for context, passage in zip(contexts, passages, strict=True):
+                if context.id == quote.context_id and (at := passage.text.find(quote.quote)) >= 0:
+                    start, end = passage.original_span(at, at + len(quote.quote))
+                    return Quote(quote=context.text[start:end], context_id=context.id)
+            return quote
+
         def restored(claim: Claim) -> Claim:
             start, end = answer.original_span(claim.start, claim.end)
             is_verbatim = claim.text == answer.text[claim.start : claim.end]
@@ -102,14 +109,7 @@ class Masker:
                 "end": end,
                 "text": original.answer[start:end] if is_verbatim else claim.text,
             }
-            for context, passage in zip(contexts, passages, strict=True):
-                if (
-                    claim.quote
-                    and context.id == claim.context_id
-                    and (at := passage.text.find(claim.quote)) >= 0
-                ):
-                    changes["quote"] = context.text[slice(*passage.original_span(at, at + len(claim.quote)))]
-            return claim.model_copy(update=changes)
+            return claim.model_copy(update=changes).quoting([as_given(quote) for quote in claim.quotes])
 
         return score.model_copy(update={"claims": [restored(claim) for claim in score.claims]})
 

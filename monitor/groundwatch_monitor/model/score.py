@@ -2,10 +2,15 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Verdict = Literal["supported", "contradicted", "not_found", "unverified"]
 Status = Literal["scored", "no_claims", "no_context", "failed"]
+
+
+class Quote(BaseModel, frozen=True):
+    quote: str
+    context_id: str
 
 
 class Claim(BaseModel, frozen=True):
@@ -15,8 +20,22 @@ class Claim(BaseModel, frozen=True):
     verdict: Verdict
     quote: str | None = None
     context_id: str | None = None
+    # For a claim that rests on more than one stretch of the evidence.
+    more_quotes: list[Quote] = Field([], exclude_if=lambda quotes: not quotes)
     # The local judge's estimate that this claim is unsupported; LLM judges give none.
     risk: float | None = None
+
+    @property
+    def quotes(self) -> list[Quote]:
+        return (
+            [Quote(quote=self.quote, context_id=self.context_id or ""), *self.more_quotes]
+            if self.quote
+            else []
+        )
+
+    def quoting(self, quotes: list[Quote]) -> "Claim":
+        first = quotes[0].model_dump() if quotes else {"quote": None, "context_id": None}
+        return self.model_copy(update={**first, "more_quotes": quotes[1:]})
 
 
 class Usage(BaseModel, frozen=True):

@@ -28,6 +28,10 @@ def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+def _split_lines(value: object) -> object:
+    return [line for line in value.splitlines() if line.strip()] if isinstance(value, str) else value
+
+
 def _split_pairs(value: object) -> object:
     """For the environment, where a table is written "a=1,b=2"."""
     if not isinstance(value, str):
@@ -53,6 +57,7 @@ def _is_schedule(line: str) -> str:
 
 Schedule = Annotated[str, AfterValidator(_is_schedule)]
 Names = Annotated[list[str], BeforeValidator(_split_commas)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_split_lines)]
 Expression = Annotated[str, AfterValidator(_compiles)]
 Location = Annotated[Path, AfterValidator(Path.expanduser)]
 Url = Annotated[str, Field(pattern=r"^https?://[^\s<>|]+$"), AfterValidator(lambda url: url.rstrip("/"))]
@@ -120,6 +125,7 @@ class LocalJudgeSettings(Section):
     model: Location | None = None
     parameters: Location | None = None
     threshold: Annotated[float, Field(gt=0, le=1)] | None = None
+    threshold_for: str | None = None
     threads: Annotated[int, Field(ge=1)] | None = None
 
 
@@ -147,6 +153,8 @@ class JudgeSettings(Section):
     concurrency: int = Field(8, ge=1, le=256)
     daily_cap_usd: float = Field(10, ge=0)
     audit_share: float = Field(0.05, ge=0, le=1)
+    facts: Texts = ()
+    ignore: Texts = ()
     local: LocalJudgeSettings = LocalJudgeSettings()
     claude: ClaudeSettings = ClaudeSettings()
     openai: OpenAiSettings = OpenAiSettings()

@@ -12,6 +12,7 @@ _TURN = json.dumps(
 _CLAIM = dict.fromkeys(("text", "verdict", "quote", "context_id"), "VARCHAR") | {
     "start": "INTEGER",
     "end": "INTEGER",
+    "more_quotes": [{"quote": "VARCHAR", "context_id": "VARCHAR"}],
 }
 _SCORE = json.dumps(
     {"risk": "DOUBLE", "reason": "VARCHAR", "claims": [_CLAIM], "usage": {"cost_usd": "DOUBLE"}}

@@ -16,12 +16,15 @@ def locate(quote: str, text: str, start: int = 0) -> tuple[int, int] | None:
         return None
     if (index := text.find(quote, start)) >= 0:
         return index, index + len(quote)
+    matches = locate_all(quote, text)
+    return next((match for match in matches if match[0] >= start), matches[0] if matches else None)
+
+
+def locate_all(quote: str, text: str) -> list[tuple[int, int]]:
     needle = _normalise(quote)[0].strip()
     haystack, spans = _normalise(text)
-    matches = [
-        (spans[hit.start()][0], spans[hit.end() - 1][1]) for hit in re.finditer(re.escape(needle), haystack)
-    ]
-    return next((match for match in matches if match[0] >= start), matches[0] if matches else None)
+    hits = re.finditer(re.escape(needle), haystack) if needle else ()
+    return [(spans[hit.start()][0], spans[hit.end() - 1][1]) for hit in hits]
 
 
 def find_quote(quote: str, contexts: Sequence[Context]) -> tuple[str, str] | None:

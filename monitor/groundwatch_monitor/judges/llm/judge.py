@@ -7,19 +7,21 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Literal
 
+from groundwatch_monitor.judges.grounds import Grounds, earlier_messages
 from groundwatch_monitor.judges.llm.client import FAILURES, Llm, Outcome, Shape
 from groundwatch_monitor.masking.masker import Masker
-from groundwatch_monitor.model.score import Claim, Score, Usage, Verdict
+from groundwatch_monitor.model.score import Claim, Quote, Score, Usage, Verdict
 from groundwatch_monitor.model.turn import Context, Turn
 from groundwatch_monitor.text.quotes import find_quote, locate
 
 log = logging.getLogger(__name__)
-PROMPT = "faithfulness-1"
+PROMPT = "faithfulness-2"
 HISTORY_CHARS = 20_000
 OVERLAP_CHARS = 300
 SMALLEST_PART_CHARS = 1_000
 # When the contexts are judged in parts, a claim keeps its strongest verdict.
 _STRENGTH: dict[Verdict, int] = {"not_found": 0, "unverified": 1, "contradicted": 2, "supported": 3}
+_BLANKED = re.compile(r" {20,}")
 _FAMILIES = {
     "Claude": r"claude|sonnet|haiku|opus",
     "GPT": r"gpt|\bo\d\b",
@@ -33,7 +35,7 @@ _FAMILIES = {
 
 class Finding(Shape):
     text: str
-    quote: str
+    quotes: list[str]
     verdict: Literal["supported", "contradicted", "not_found"]
 
 
@@ -45,11 +47,14 @@ class Findings(Shape):
 class LlmJudge:
     batch_size = 1
 
-    def __init__(self, kind: str, llm: Llm, concurrency: int, max_context_chars: int, masker: Masker) -> None:
-        self.name = f"{kind}/{llm.model}@{PROMPT}"
+    def __init__(
+        self, kind: str, llm: Llm, concurrency: int, max_context_chars: int, grounds: Grounds, masker: Masker
+    ) -> None:
+        self.name = f"{kind}/{llm.model}@{PROMPT}{grounds.name_suffix}"
         self.concurrency = concurrency
         self.llm = llm
         self._max_context_chars = max_context_chars
+        self._grounds = grounds
         self._masker = masker
         self._warned = False
 
@@ -64,13 +69,15 @@ class LlmJudge:
     def _score(self, turn: Turn) -> Score:
         """Contexts too long for one request go in parts, each for the claims that are still unsupported."""
         self._warn_of_own_family(turn)
-        contexts = turn.contexts or []
+        contexts, answer = self._grounds.evidence(turn), self._grounds.visible_answer(turn)
+        if not answer.strip():
+            return Score(id=turn.id, status="no_claims", judge=self.name)
         parts = deque(_parts([context.text for context in contexts], self._max_context_chars))
         claims: list[Claim] | None = None
         usage, risk = Usage(), 1.0
         while parts and (claims is None or _unsupported(claims)):
             passages = parts.popleft()
-            outcome = self._ask(turn, passages, claims)
+            outcome = self._ask(turn, answer, passages, claims)
             usage += outcome.usage
             size = sum(map(len, passages))
             if outcome.stop == "too_long" and size > SMALLEST_PART_CHARS:
@@ -81,17 +88,19 @@ class LlmJudge:
                     id=turn.id, status="failed", judge=self.name, reason=FAILURES[outcome.stop], usage=usage
                 )
             risk = outcome.value.risk
-            found = _checked(outcome.value.claims, turn.answer, contexts)
+            found = _checked(outcome.value.claims, answer, contexts)
             claims = found if claims is None else _merged(claims, found)
         # The model's risk ignores quotes that we failed to find, so an unsupported claim raises it to 0.5.
         risk = min(max(risk, 0.5 if _unsupported(claims or []) else 0), 1)
         return Score.of_claims(turn.id, self.name, claims or [], risk).model_copy(update={"usage": usage})
 
-    def _ask(self, turn: Turn, passages: list[str], claims: list[Claim] | None) -> Outcome[Findings]:
+    def _ask(
+        self, turn: Turn, answer: str, passages: list[str], claims: list[Claim] | None
+    ) -> Outcome[Findings]:
         data: dict[str, object] = {"passages": passages}
-        if turn.history:
-            data["history"] = _recent_history(turn)
-        data |= {"question": turn.question, "answer": turn.answer}
+        if history := _recent_history(turn):
+            data["history"] = history
+        data |= {"question": turn.question, "answer": _BLANKED.sub(" ", answer).strip()}
         if claims is None:
             return self.llm.ask(PROMPT, data, Findings)
         remaining = [claim.text for claim in _unsupported(claims)]
@@ -115,7 +124,7 @@ def _family(model: str) -> str | None:
 
 def _recent_history(turn: Turn) -> list[dict[str, str]]:
     kept, room = [], HISTORY_CHARS
-    for message in reversed(turn.history):
+    for message in reversed(earlier_messages(turn)):
         if (room := room - len(message.content)) < 0:
             break
         kept.append(message.model_dump())
@@ -142,18 +151,18 @@ def _checked(findings: Sequence[Finding], answer: str, contexts: Sequence[Contex
     claims: list[Claim] = []
     for finding in findings:
         verdict: Verdict = finding.verdict if has_evidence else "not_found"
-        source = find_quote(finding.quote, contexts) if verdict != "not_found" else None
-        if verdict == "supported" and not source:
+        sources = [
+            find_quote(quote, contexts)
+            for quote in finding.quotes
+            if quote.strip() and verdict != "not_found"
+        ]
+        if verdict == "supported" and not (sources and all(sources)):
             verdict = "unverified"
-        context_id, quote = source or (None, None)
+        quotes = [Quote(context_id=source[0], quote=source[1]) for source in dict.fromkeys(sources) if source]
         start, end = locate(finding.text, answer, claims[-1].end if claims else 0) or _closest(
             finding.text, answer
         )
-        claims.append(
-            Claim(
-                text=finding.text, start=start, end=end, verdict=verdict, quote=quote, context_id=context_id
-            )
-        )
+        claims.append(Claim(text=finding.text, start=start, end=end, verdict=verdict).quoting(quotes))
     return claims
 
 
@@ -173,6 +182,6 @@ def _merged(claims: Sequence[Claim], rechecked: Sequence[Claim]) -> list[Claim]:
     merged = []
     for claim in claims:
         if claim.verdict != "supported" and _STRENGTH[(new := next(news)).verdict] > _STRENGTH[claim.verdict]:
-            claim = claim.model_copy(update=new.model_dump(include={"verdict", "quote", "context_id"}))
+            claim = claim.model_copy(update={"verdict": new.verdict}).quoting(new.quotes)
         merged.append(claim)
     return merged

@@ -6,7 +6,7 @@ from groundwatch_monitor.judges.build import llm_judge
 from groundwatch_monitor.judges.judge import score_stream
 from groundwatch_monitor.judges.llm.budget import RunLedger
 from groundwatch_monitor.model.errors import CapReached, JudgeUnavailable, UsageError
-from groundwatch_monitor.model.turn import Context, Turn
+from groundwatch_monitor.model.turn import Context, Message, Turn
 from groundwatch_monitor.settings.schema import JudgeSettings, Settings
 from tests.support.loopback import Reply, data_of
 
@@ -18,8 +18,8 @@ def turn(answer=FACT, passages=(FACT,), **fields):
     return Turn(id="a", conversation_id="a", answer=answer, contexts=contexts, **fields)
 
 
-def findings(verdict, quote, text=FACT):
-    return {"claims": [{"text": text, "quote": quote, "verdict": verdict}], "risk": 0.1}
+def findings(verdict, *quotes, text=FACT):
+    return {"claims": [{"text": text, "quotes": quotes, "verdict": verdict}], "risk": 0.1}
 
 
 @pytest.fixture(params=["claude", "openai"])
@@ -49,7 +49,7 @@ def test_claudes_request_is_pinned_and_structured(llm):
     body = llm.requests[0].body
     assert (body["model"], body["output_config"]["format"]["type"]) == ("claude-sonnet-5", "json_schema")
     assert not {"temperature", "thinking", "tool_choice"} & set(body)
-    assert (score.judge, score.usage.cost_usd) == ("claude/claude-sonnet-5@faithfulness-1", 0.003)
+    assert (score.judge, score.usage.cost_usd) == ("claude/claude-sonnet-5@faithfulness-2", 0.003)
 
 
 def test_conversation_text_is_only_data(llm, make):
@@ -74,6 +74,30 @@ def test_each_quote_is_checked(llm, make, said, quote, verdict, kept):
     [score] = make().score([turn()])
     assert (score.claims[0].verdict, score.claims[0].quote) == (verdict, kept)
     assert (score.faithfulness == 1) == (score.risk < 0.5) == (verdict == "supported")
+
+
+@pytest.mark.parametrize(("second", "verdict"), [("Tea is free", "supported"), ("Tea is dear", "unverified")])
+def test_a_claim_may_rest_on_two_passages_if_both_quotes_are_real(llm, make, second, verdict):
+    answer = "It opens at nine, with free tea."
+    llm.script.append(llm.reply(findings("supported", "opens at nine", second, text=answer)))
+    [claim] = make().score([turn(answer, [FACT, "Tea is free."])])[0].claims
+    quotes = [("opens at nine", "p0"), ("Tea is free", "p1")]
+    assert claim.verdict == verdict
+    assert [(each.quote, each.context_id) for each in claim.quotes] == quotes[
+        : 2 if verdict == "supported" else 1
+    ]
+
+
+def test_reasoning_and_boilerplate_are_not_sent_and_the_system_message_is_a_passage(llm, make):
+    history = [Message(role="system", content="Tea is free."), Message(role="user", content="Hello")]
+    answer = f"<think>Perhaps it opens at ten.</think>{FACT} All prices may change at any time."
+    make(ignore=["All prices may change at any time."]).score([turn(answer, history=history)])
+    assert data_of(llm.requests[0]) == {
+        "passages": [FACT, "Tea is free."],
+        "history": [{"role": "user", "content": "Hello"}],
+        "question": "",
+        "answer": FACT,
+    }
 
 
 def test_a_reworded_claim_still_points_into_the_answer(llm, make):
