@@ -1,6 +1,7 @@
 """Reads settings from a TOML file, then from the environment, which wins."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -16,8 +17,13 @@ from groundwatch_monitor.settings.schema import Section, Settings
 PREFIX = "GROUNDWATCH_"
 CONFIG_VARIABLE = "GROUNDWATCH_CONFIG"
 SECRETS = {"SLACK_WEBHOOK_URL": "slack.webhook_url", "SLACK_BOT_TOKEN": "slack.bot_token"}
-# Kubernetes sets these in every pod beside a service named groundwatch.
-SERVICE_LINKS = ("GROUNDWATCH_SERVICE_", "GROUNDWATCH_PORT")
+# Kubernetes gives every pod such NAME=value pairs for each Service, as for one named groundwatch-web.
+_SERVICE_LINK = re.compile(
+    r"""\w+_SERVICE_(HOST|PORT(_\w+)?)=
+      | \w+_PORT_\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?=
+      | \w+_PORT=(tcp|udp|sctp)://""",
+    re.VERBOSE,
+)
 
 
 def load_settings(
@@ -61,7 +67,7 @@ def _read_environment(environment: Mapping[str, str]) -> dict[str, object]:
         key: environment[name] for name, key in SECRETS.items() if environment.get(name)
     }
     for name, value in environment.items():
-        if not name.startswith(PREFIX) or name.startswith(SERVICE_LINKS) or name == CONFIG_VARIABLE:
+        if not name.startswith(PREFIX) or name == CONFIG_VARIABLE or _SERVICE_LINK.match(f"{name}={value}"):
             continue
         if not (key := keys.get(name.replace("__", "_"))):
             raise UsageError(f"{name} is not a setting.{_suggest(name, list(keys))}")

@@ -57,6 +57,28 @@ def test_the_environment_wins_over_the_file(tmp_path):
     assert settings.kafka.bootstrap_servers == ["x:1", "y:2"]
 
 
+@pytest.mark.parametrize("service", ["", "_WEB", "_WORKER", "_KAFKA", "_EU_2"])
+def test_the_variables_of_a_kubernetes_service_are_no_settings(tmp_path, service):
+    links = {
+        "SERVICE_HOST": "10.0.0.11",
+        "SERVICE_PORT": "80",
+        "SERVICE_PORT_HTTP_METRICS": "80",
+        "PORT": "tcp://10.0.0.11:80",
+        "PORT_80_TCP": "tcp://10.0.0.11:80",
+        "PORT_80_TCP_PROTO": "tcp",
+        "PORT_80_TCP_PORT": "80",
+        "PORT_53_UDP_ADDR": "10.0.0.11",
+    }
+    environment = {f"GROUNDWATCH{service}_{name}": value for name, value in links.items()}
+    assert load(tmp_path, "web.port = 9000", **environment) == load(tmp_path, "web.port = 9000")
+
+
+def test_a_port_that_a_person_set_is_not_taken_for_a_service(tmp_path):
+    assert load(tmp_path, GROUNDWATCH_WEB_PORT="9000").web.port == 9000
+    with pytest.raises(UsageError, match="Did you mean GROUNDWATCH_WEB_PORT"):
+        load(tmp_path, GROUNDWATCH_PORT="9000")
+
+
 def test_a_misspelt_variable_is_named(tmp_path):
     with pytest.raises(UsageError, match=r"GROUNDWATCH_DATADIR.*GROUNDWATCH_DATA_DIR"):
         load(tmp_path, GROUNDWATCH_DATADIR="x")
