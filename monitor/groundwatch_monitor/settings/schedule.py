@@ -1,22 +1,19 @@
 """Cron schedules, on the wall clock, with catching up."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from apscheduler.triggers.cron import CronTrigger
+from cronsim import CronSim, CronSimError
 
-_WEEKDAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+# Sunday is 0 or 7. Its name means 0, which cannot end a range such as "sat-sun".
+_UP_TO_SUNDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|[1-6])-sun", re.IGNORECASE)
 
 
-def trigger_of(line: str) -> CronTrigger | None:
-    """None for "off"."""
-    if line == "off":
-        return None
-    if len(fields := line.split()) != 5:
-        raise ValueError('write five cron fields, such as "0 6 * * mon", or "off"')
-    fields[4] = ",".join(map(_named_weekdays, fields[4].split(",")))
-    return CronTrigger.from_crontab(" ".join(fields), timezone=UTC)
+def checked_schedule(line: str) -> str:
+    """Raises ValueError unless it is a cron line or "off"."""
+    _next_time(line, datetime.fromtimestamp(0, UTC))
+    return line
 
 
 def is_due(line: str, last_run: datetime, now: datetime, zone: ZoneInfo) -> bool:
@@ -27,15 +24,16 @@ def is_due(line: str, last_run: datetime, now: datetime, zone: ZoneInfo) -> bool
     last_reading, reading = (
         moment.astimezone(zone).replace(tzinfo=UTC, fold=0) for moment in (last_run, now)
     )
-    trigger = trigger_of(line)
-    following = trigger and trigger.get_next_fire_time(None, last_reading + timedelta(microseconds=1))
-    return bool(following and following <= reading)
+    following = _next_time(line, last_reading)
+    return following is not None and following <= reading
 
 
-def _named_weekdays(part: str) -> str:
-    """Cron counts from Sunday and APScheduler from Monday, so numbers become names."""
-    match = re.fullmatch(r"(?:\*|([0-7])(?:-([0-7]))?)(?:/([1-7]))?", part)
-    if not match or part == "*":
-        return part
-    first, last, step = match.groups()
-    return ",".join(_WEEKDAYS[int(first or 0) : int(last or first or 6) + 1 : int(step or 1)])
+def _next_time(line: str, after: datetime) -> datetime | None:
+    if line == "off":
+        return None
+    if len(line.split()) != 5:
+        raise ValueError('write five cron fields, such as "0 6 * * mon", or "off"')
+    try:
+        return next(CronSim(_UP_TO_SUNDAY.sub(r"\1-7", line), after), None)
+    except CronSimError as error:
+        raise ValueError(f"{error} in the cron line") from None

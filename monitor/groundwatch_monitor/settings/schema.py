@@ -20,6 +20,7 @@ from pydantic import (
 
 from groundwatch_monitor.model.clock import Calendar
 from groundwatch_monitor.model.errors import UsageError
+from groundwatch_monitor.settings.schedule import checked_schedule
 
 JudgeKind = Literal["local", "claude", "openai", "cascade"]
 
@@ -46,16 +47,7 @@ def _compiles(expression: str) -> str:
     return expression
 
 
-def _is_schedule(line: str) -> str:
-    from groundwatch_monitor.settings.schedule import (
-        trigger_of,  # APScheduler is slow to import, and the default needs no check
-    )
-
-    trigger_of(line)
-    return line
-
-
-Schedule = Annotated[str, AfterValidator(_is_schedule)]
+Schedule = Annotated[str, AfterValidator(checked_schedule)]
 Names = Annotated[list[str], BeforeValidator(_split_commas)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_split_lines)]
 Expression = Annotated[str, AfterValidator(_compiles)]
