@@ -135,7 +135,7 @@ class ClaudeSettings(LlmSettings):
 
 
 class OpenAiSettings(LlmSettings):
-    model: str = "gpt-5-mini"
+    model: str = "gpt-6-luna"
     base_url: Url | None = None
 
 

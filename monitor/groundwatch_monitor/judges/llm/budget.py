@@ -19,10 +19,14 @@ LIST_PRICES = {
     "claude-sonnet-5": Price(2, 10),
     "claude-sonnet-5-5": Price(2, 10),
     "claude-haiku-5-5": Price(0.1, 0.5),
+    "claude-opus-5-5": Price(4, 20),
     "gpt-5-mini": Price(0.25, 2),
+    "gpt-6-luna": Price(0.1, 0.5),
+    "gpt-6.1-terra": Price(1, 5),
+    "gpt-6.2-sol": Price(2, 10),
 }
-# High, so that the cap errs on the side of stopping early.
-ASSUMED_PRICE = Price(5, 25)
+# The dearest current models cost 10 and 50, and a quarter more for input that they write to their cache.
+ASSUMED_PRICE = Price(12.5, 50)
 
 
 def price_of(settings: LlmSettings) -> Price:
