@@ -6,7 +6,13 @@ import anthropic
 from anthropic.types import Message, OutputConfigParam
 from pydantic import BaseModel
 
-from groundwatch_monitor.judges.llm.transport import ModelResponse, PassingOutage, Stop, response_for_error
+from groundwatch_monitor.judges.llm.transport import (
+    ModelResponse,
+    PassingOutage,
+    Stop,
+    outage_for_timeout,
+    response_for_error,
+)
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.settings.schema import ClaudeSettings
 
@@ -49,6 +55,8 @@ class ClaudeTransport:
             return response_for_error(
                 "Anthropic", "ANTHROPIC_API_KEY", error.status_code, error.message, retry_after
             )
+        except anthropic.APITimeoutError as error:
+            raise outage_for_timeout("Anthropic", error) from None
         except (anthropic.APIError, ValueError) as error:
             raise PassingOutage(f"Anthropic gave no usable reply ({type(error).__name__})") from None
         if not isinstance(message, Message) or not message.usage:

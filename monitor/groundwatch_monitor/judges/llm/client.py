@@ -1,4 +1,4 @@
-"""Asks a model one question with a structured answer: back-off, retries and cost."""
+"""Asks a model one question with a structured answer, and asks again if the reply is unusable."""
 
 import json
 import time
@@ -6,30 +6,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from random import uniform
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
-from tenacity import (
-    RetryCallState,
-    Retrying,
-    retry_if_exception_type,
-    stop_after_attempt,
-    wait_exponential,
-)
 
 from groundwatch_monitor.judges.llm.budget import Budget
-from groundwatch_monitor.judges.llm.transport import ModelResponse, PassingOutage, Stop, Transport
+from groundwatch_monitor.judges.llm.sender import MAX_TOKENS, Request, Sender
+from groundwatch_monitor.judges.llm.transport import ModelResponse, Stop, Transport
 from groundwatch_monitor.model.score import Usage
 
-# Thinking counts against the limit. The second is for the retry of a cut-off reply.
-MAX_TOKENS = (4_096, 16_000)
-LONGEST_WAIT_SECONDS = 30
 FAILURES: dict[Stop, str] = {
     "cut_off": "the reply was cut off",
     "refused": "the model refused",
     "too_long": "the turn is too long for the model",
     "malformed": "the reply did not follow the schema",
+    "rejected": "the request kept failing while others were answered",
 }
 
 
@@ -54,9 +45,7 @@ class Llm:
         self, model: str, transport: Transport, budget: Budget, sleep: Callable[[float], None] = time.sleep
     ) -> None:
         self.model = model
-        self._transport = transport
-        self._budget = budget
-        self._sleep = sleep
+        self._sender = Sender(transport, budget, sleep)
 
     def ask(
         self,
@@ -67,23 +56,14 @@ class Llm:
     ) -> Outcome[S]:
         """`prompt` names a file in prompts/. `data` goes as JSON, which no text in it can break out of."""
         text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-        retrying = Retrying(
-            retry=retry_if_exception_type(PassingOutage),
-            stop=stop_after_attempt(4),
-            wait=_back_off,
-            sleep=self._sleep,
-            reraise=True,
-        )
-        usage = Usage()
+        charges: list[Usage] = []
         for max_tokens in MAX_TOKENS:
-            self._budget.check()
-            reply = retrying(self._transport.complete, _instructions(prompt), text, shape, max_tokens)
-            usage += self._budget.charge(reply.input_tokens, reply.output_tokens)
+            reply = self._sender.send(Request(_instructions(prompt), text, shape, max_tokens), charges)
             if (value := _parse(reply, shape)) and accept(value):
-                return Outcome(value, "done", usage)
-            if reply.stop == "too_long":
+                return Outcome(value, "done", sum(charges, Usage()))
+            if reply.stop in ("too_long", "rejected"):
                 break
-        return Outcome(None, "malformed" if reply.stop == "done" else reply.stop, usage)
+        return Outcome(None, "malformed" if reply.stop == "done" else reply.stop, sum(charges, Usage()))
 
 
 def _parse(reply: ModelResponse, shape: type[S]) -> S | None:
@@ -91,12 +71,6 @@ def _parse(reply: ModelResponse, shape: type[S]) -> S | None:
         return shape.model_validate_json(reply.text) if reply.stop == "done" else None
     except ValidationError:
         return None
-
-
-def _back_off(state: RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    asked = error.retry_after if isinstance(error, PassingOutage) else 0
-    return min(max(asked, wait_exponential(0.5)(state) * uniform(1, 1.5)), LONGEST_WAIT_SECONDS)
 
 
 @cache

@@ -74,12 +74,17 @@ class LlmJudge:
             return Score(id=turn.id, status="no_claims", judge=self.name)
         parts = deque(_parts([context.text for context in contexts], self._max_context_chars))
         claims: list[Claim] | None = None
-        usage, risk = Usage(), 1.0
+        history, usage, risk = _recent_history(turn), Usage(), 1.0
         while parts and (claims is None or _unsupported(claims)):
             passages = parts.popleft()
-            outcome = self._ask(turn, answer, passages, claims)
+            outcome = self._ask(turn, answer, passages, history, claims)
             usage += outcome.usage
             size = sum(map(len, passages))
+            history_size = sum(len(message["content"]) for message in history)
+            if outcome.stop == "too_long" and history and size <= max(history_size, SMALLEST_PART_CHARS):
+                history = history[(len(history) + 1) // 2 :]  # the older half goes
+                parts.appendleft(passages)
+                continue
             if outcome.stop == "too_long" and size > SMALLEST_PART_CHARS:
                 parts.extendleft(reversed(_parts(passages, size // 2 + OVERLAP_CHARS)))
                 continue
@@ -95,10 +100,15 @@ class LlmJudge:
         return Score.of_claims(turn.id, self.name, claims or [], risk).model_copy(update={"usage": usage})
 
     def _ask(
-        self, turn: Turn, answer: str, passages: list[str], claims: list[Claim] | None
+        self,
+        turn: Turn,
+        answer: str,
+        passages: list[str],
+        history: list[dict[str, str]],
+        claims: list[Claim] | None,
     ) -> Outcome[Findings]:
         data: dict[str, object] = {"passages": passages}
-        if history := _recent_history(turn):
+        if history:
             data["history"] = history
         data |= {"question": turn.question, "answer": _BLANKED.sub(" ", answer).strip()}
         if claims is None:

@@ -1,10 +1,14 @@
+import json
+import threading
 import time
 
+import httpx2
 import pytest
 
 from groundwatch_monitor.judges.build import llm_judge
 from groundwatch_monitor.judges.judge import score_stream
 from groundwatch_monitor.judges.llm.budget import RunLedger
+from groundwatch_monitor.judges.llm.transport import TimedOut, outage_for_timeout
 from groundwatch_monitor.model.errors import CapReached, JudgeUnavailable, UsageError
 from groundwatch_monitor.model.turn import Context, Message, Turn
 from groundwatch_monitor.settings.schema import JudgeSettings, Settings
@@ -24,11 +28,11 @@ def findings(verdict, *quotes, text=FACT):
 
 @pytest.fixture(params=["claude", "openai"])
 def make(request, llm):
-    def make(section=None, **settings):
+    def make(section=None, ledger=None, **settings):
         prices = {"input_usd_per_million": 2, "output_usd_per_million": 10}
         chosen = JudgeSettings(kind=request.param, **{request.param: prices | (section or {})}, **settings)
-        judge = llm_judge(Settings(judge=chosen), RunLedger())
-        judge.llm._sleep = make.waits.append
+        judge = llm_judge(Settings(judge=chosen), ledger or RunLedger())
+        judge.llm._sender._sleep = make.waits.append
         return judge
 
     make.waits = []
@@ -140,12 +144,138 @@ def test_passing_errors_back_off_within_a_limit(llm, make):
     assert 0 < make.waits[1] < make.waits[2]
 
 
-@pytest.mark.parametrize(("status", "requests"), [(401, 1), (404, 1), (400, 1), (500, 4)])
+@pytest.mark.parametrize(("status", "requests"), [(401, 1), (404, 1), (400, 2), (403, 2), (429, 4), (500, 5)])
 def test_an_outage_is_no_verdict(llm, make, status, requests):
     llm.script.extend([llm.error(status)] * 9)
     with pytest.raises(JudgeUnavailable, match=str(status)):
         make().score([turn()])
     assert len(llm.requests) == requests
+
+
+def fail_on(llm, word, reply):
+    respond = llm.respond
+    llm.respond = lambda request: reply if word in str(data_of(request)) else respond(request)
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "reason"),
+    [
+        (400, "invalid_prompt", "refused"),
+        (429, "Request too large for this model on tokens per min (TPM)", "too long"),
+        (400, "Words that we have never seen", "kept failing"),
+        (403, "Blocked by the firewall", "kept failing"),
+        (500, "The model produced invalid content", "kept failing"),
+        (504, "Gateway timeout", "kept failing"),
+    ],
+)
+def test_a_turn_that_keeps_failing_while_others_succeed_is_failed(llm, make, status, message, reason):
+    fail_on(llm, "Poison", llm.error(status, message))
+    scores = list(score_stream(make(concurrency=1), [turn("Poison."), turn(), turn("Poison.")]))
+    assert [score.status for score in scores] == ["failed", "scored", "failed"]
+    assert reason in scores[0].reason
+
+
+@pytest.mark.parametrize("status", [429, 503, 529])
+def test_a_busy_endpoint_that_still_takes_small_requests_fails_no_turn(llm, make, status):
+    fail_on(llm, "Large", llm.error(status))
+    with pytest.raises(JudgeUnavailable):
+        make().score([turn("Large.")])
+
+
+def test_an_outage_that_ends_at_the_trial_fails_no_turn(llm, make):
+    llm.script.extend([llm.error(500)] * 4)
+    assert make().score([turn()])[0].faithfulness == 1
+
+
+def test_an_endpoint_that_manages_only_the_trial_is_down(llm, make):
+    fail_on(llm, "Real", llm.error(500))
+    judge = make()
+    assert {score.status for score in judge.score([turn("Real.")] * 3)} == {"failed"}
+    with pytest.raises(JudgeUnavailable):
+        judge.score([turn("Real.")])
+    assert [score.status for score in judge.score([turn(), turn("Real.")])] == ["scored", "failed"]
+
+
+def test_any_number_of_turns_may_fail_as_long_as_others_are_scored_meanwhile(llm, make):
+    judge = make()
+    fail_on(llm, "Poison", llm.error(500))
+
+    def fail_after_others(request):
+        """As in `score`, where the slow failures all end after the last good turn."""
+        judge.score([turn()] + [turn("Poison.")] * 3)
+        return llm.error(500)
+
+    llm.script.append(fail_after_others)
+    assert judge.score([turn("Poison.")])[0].status == "failed"
+
+
+def test_a_request_that_times_out_counts_against_the_cap(llm, make):
+    ledger, over = RunLedger(), threading.Event()
+    llm.script.append(lambda request: over.wait(60) and llm.error(500))
+    with pytest.raises(CapReached):
+        make({"timeout_seconds": 0.3}, ledger, daily_cap_usd=0.04).score([turn()])
+    over.set()
+    assert (ledger.total.requests, ledger.total.output_tokens) == (1, 4096)
+    assert ledger.total.input_tokens > 0
+
+
+def test_a_request_that_never_left_is_not_charged():
+    error = TimeoutError()
+    error.__cause__ = httpx2.ConnectTimeout("no route")
+    assert not isinstance(outage_for_timeout("Anthropic", error), TimedOut)
+
+
+def test_waiting_for_an_endpoint_that_hangs_costs_little(llm, make):
+    judge, spent = make(ledger=(ledger := RunLedger())), []
+    llm.script.extend([llm.error(504)] * 4)
+    for _ in range(2):
+        with pytest.raises(JudgeUnavailable):
+            judge.score([turn()])
+        spent.append(ledger.spent_today())
+    assert 0 < spent[1] - spent[0] < spent[0] / 20
+    assert judge.score([turn()])[0].faithfulness == 1
+
+
+def serve_as_vllm(llm, window):
+    """Four characters are a token, and a reply takes 600."""
+    respond = llm.respond
+
+    def within_window(request):
+        prompt = len(json.dumps(request.body["messages"])) // 4
+        limit = request.body.get("max_completion_tokens") or request.body.get("max_tokens")
+        if prompt + (limit or 1) > window:
+            return llm.error(
+                400,
+                "'max_tokens' or 'max_completion_tokens' is too large. "
+                f"This model's maximum context length is {window} tokens",
+            )
+        return respond(request) if prompt + 600 <= window else llm.reply("{", "cut_off")(request)
+
+    llm.respond = within_window
+
+
+@pytest.mark.parametrize("make", ["openai"], indirect=True)
+@pytest.mark.parametrize(("filler", "messages"), [(0, 0), (900, 0), (3000, 0), (0, 20), (900, 20)])
+def test_a_window_of_4096_tokens_is_enough(llm, make, filler, messages):
+    serve_as_vllm(llm, 4096)
+    history = [Message(role="user", content="Tell me more. " * 70)] * messages
+    [score] = make().score([turn(passages=["Nothing here. " * filler, FACT], history=history)])
+    assert score.faithfulness == 1
+
+
+def limits_sent(llm):
+    return [[name for name in request.body if name.startswith("max_")] for request in llm.requests]
+
+
+@pytest.mark.parametrize("make", ["openai"], indirect=True)
+def test_the_replys_limit_goes_by_the_name_that_the_server_knows(llm, make):
+    judge = make()
+    judge.score([turn()])
+    llm.script.append(
+        llm.error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+    )
+    assert [score.faithfulness for score in judge.score([turn(), turn()])] == [1, 1]
+    assert limits_sent(llm) == [["max_tokens"]] * 2 + [["max_completion_tokens"]] * 2
 
 
 def test_long_contexts_are_judged_in_parts_with_no_evidence_dropped(llm, make):
