@@ -83,6 +83,9 @@ class Loopback:
 
 
 class Slack(Loopback):
+    #: Seconds between posting a message and saying so.
+    latency = 0
+
     def __init__(self):
         super().__init__()
         self.messages = []
@@ -96,9 +99,15 @@ class Slack(Loopback):
         ):
             return Reply(400, "invalid_blocks")
         self.messages.append(request.body)
+        message_id = f"1700000000.{len(self.messages):06}"
+        time.sleep(self.latency)
         if request.path.endswith("/chat.postMessage"):
-            return Reply(200, {"ok": True, "channel": "C1", "ts": f"1700000000.{len(self.messages):06}"})
+            return Reply(200, {"ok": True, "channel": "C1", "ts": message_id})
         return Reply(200, "ok")
+
+    def pages(self):
+        """The messages that notify the channel, which a mention in a thread does not."""
+        return [each for each in self.messages if "<!channel>" in each["text"] and not each.get("thread_ts")]
 
     def texts(self):
         return ["\n".join(block["text"]["text"] for block in message["blocks"]) for message in self.messages]

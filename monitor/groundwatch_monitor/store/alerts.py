@@ -51,10 +51,10 @@ class Alerts:
         )
 
     def thread_of(self, incident: int) -> str | None:
-        thread: str | None = self._db.value(
-            "SELECT arg_min(message_id, id) FROM alerts WHERE incident = ?", [incident]
-        )
-        return thread
+        """The incident's latest page, which is where on-call looks, or else its first message."""
+        sent = self._select("WHERE incident = ? AND message_id IS NOT NULL ORDER BY id", [incident])
+        starts = sent[:1] + [alert for alert in sent if alert.mentions]
+        return starts[-1].message_id if starts else None
 
     def was_sent(self, incident: int | None) -> bool:
         return bool(

@@ -16,13 +16,20 @@ log = logging.getLogger(__name__)
 LONGEST_RETRY_SECONDS = 300
 MOST_IN_SUMMARY = 25
 #: After this many failures, a message no longer holds up those behind it.
-KEEP_ORDER_FOR = 4
+KEEP_ORDER_FOR, KEEP_ORDER_UNCONFIRMED = 4, 2
+#: Ends the stored error of an alert once the outcome of an attempt is unknown.
+MAY_HAVE_ARRIVED = "; the message may have arrived"
+MAY_BE_A_REPEAT = "This may be a repeat: an earlier attempt to send it was not confirmed."
 
 
 class NotDelivered(GroundwatchError):
     def __init__(self, reason: str, retry_after: float = 0) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
+
+
+class NotConfirmed(NotDelivered):
+    """The request went out, and nothing says whether the message was posted."""
 
 
 class Notifier(Protocol):
@@ -55,27 +62,52 @@ class AlertSender(LiveState):
         for alert in alerts.pending():
             messages.setdefault(alert.digest or alert.id, []).append(alert)
         for group in messages.values():
-            ids, now = [alert.id for alert in group], self._clock.now()
+            first, now = group[0], self._clock.now()
             if notifier is None:
-                alerts.record_delivery(ids, "logged", now, None)
-            elif group[0].due_at <= now:
-                incidents = {alert.incident for alert in group}
-                incident = incidents.pop() if len(incidents) == 1 else None
-                wait: float = min(2 ** group[0].attempts, LONGEST_RETRY_SECONDS)
-                # Before sending: a store that cannot be written fails here, and cannot cause a repeat.
-                alerts.record_attempt(ids, now + timedelta(seconds=wait))
-                try:
-                    message_id = notifier.send(
-                        _summary(group), alerts.thread_of(incident) if incident else None
-                    )
-                except NotDelivered as error:
-                    wait = max(wait, min(error.retry_after, 3600))
-                    alerts.record_failure(ids, str(error), now + timedelta(seconds=wait))
-                    log.warning("An alert was not delivered, and is tried again in %d s: %s", wait, error)
+                alerts.record_delivery([alert.id for alert in group], "logged", now, None)
+            elif first.due_at <= now:
+                if not self._attempt(notifier, group):
                     break
-                alerts.record_delivery(ids, "sent", now, message_id)
-            elif group[0].attempts < KEEP_ORDER_FOR:
+            elif first.attempts < (KEEP_ORDER_UNCONFIRMED if _may_have_arrived(first) else KEEP_ORDER_FOR):
                 break
+
+    def _attempt(self, notifier: Notifier, group: Sequence[StoredAlert]) -> bool:
+        """Sends the alerts as one message, and says whether it arrived."""
+        alerts, ids, first = self._store.alerts, [alert.id for alert in group], group[0]
+        incidents = {alert.incident for alert in group}
+        incident = incidents.pop() if len(incidents) == 1 else None
+        message, thread = _summary(group), alerts.thread_of(incident) if incident else None
+        wait: float = min(2**first.attempts, LONGEST_RETRY_SECONDS)
+        # Before sending: a store that cannot be written fails here, and cannot cause a repeat.
+        alerts.record_attempt(ids, self._clock.now() + timedelta(seconds=wait))
+        try:
+            if _may_have_arrived(first):
+                # A slow receiver would show every copy, so we page again only once it answers in time.
+                if message.mentions:
+                    notifier.send(_trial_for(message), thread)
+                message = message.model_copy(update={"lines": [*message.lines, MAY_BE_A_REPEAT]})
+            message_id = notifier.send(message, thread)
+        except NotDelivered as error:
+            is_unknown = isinstance(error, NotConfirmed)
+            reason = str(error) + (MAY_HAVE_ARRIVED if is_unknown or _may_have_arrived(first) else "")
+            if is_unknown:
+                wait = min(60 * wait, LONGEST_RETRY_SECONDS)
+            wait = max(wait, min(error.retry_after, 3600))
+            alerts.record_failure(ids, reason, self._clock.now() + timedelta(seconds=wait))
+            log.warning("An alert is tried again in %d s: %s", wait, reason)
+            return False
+        alerts.record_delivery(ids, "sent", self._clock.now(), message_id)
+        return True
+
+
+def _may_have_arrived(alert: StoredAlert) -> bool:
+    return (alert.error or "").endswith(MAY_HAVE_ARRIVED)
+
+
+def _trial_for(page: Alert) -> Alert:
+    """A short message that mentions nobody."""
+    lines = ["Its delivery was not confirmed. It is sent again once this message is confirmed."]
+    return page.model_copy(update={"title": f"Retrying: {page.title}", "lines": lines, "quiet": True})
 
 
 def _apply_silences(store: Store, now: datetime) -> None:

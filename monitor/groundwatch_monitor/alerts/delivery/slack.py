@@ -2,18 +2,22 @@
 
 import html
 import time
-from http.client import HTTPException
+from http import HTTPStatus
+from http.client import InvalidURL
 from typing import Any
+from urllib.error import URLError
 
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError
 
-from groundwatch_monitor.alerts.delivery.outbox import NotDelivered
+from groundwatch_monitor.alerts.delivery.outbox import NotConfirmed, NotDelivered
 from groundwatch_monitor.model.alert import Alert
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.settings.schema import Settings
 
-TIMEOUT_SECONDS = 10
+TIMEOUT_SECONDS = 30
+#: Answers that do not rule out that the message was posted. "HTTP 200" is a reply that cannot be read.
+INCONCLUSIVE = {"internal_error", "fatal_error", "HTTP 200"}
 HEADER_CHARS, SECTION_CHARS, MOST_SECTIONS = 150, 3000, 45
 
 
@@ -37,25 +41,30 @@ class SlackNotifier:
         self._next_send = time.monotonic() + 1
         message: dict[str, Any] = self._render(alert) | {"unfurl_links": False, "unfurl_media": False}
         try:
-            if self._slack.bot_token and self._slack.channel:
-                token = self._slack.bot_token.get_secret_value().strip()
-                client = WebClient(
-                    token, self._slack.api_url + "/", timeout=TIMEOUT_SECONDS, retry_handlers=[]
-                )
-                # A reply that should page is shown in the channel too.
-                if thread:
-                    message |= {"thread_ts": thread, "reply_broadcast": alert.mentions}
-                return str(client.chat_postMessage(channel=self._slack.channel, **message)["ts"])
-            assert self._slack.webhook_url
-            url = self._slack.webhook_url.get_secret_value().strip()
-            response = WebhookClient(url, timeout=TIMEOUT_SECONDS, retry_handlers=[]).send(**message)
+            # In a thread, @channel and @here notify nobody, so a page is always a message of its own.
+            return self._post(message, None if alert.mentions else thread)
+        except NotDelivered:
+            raise
         except SlackApiError as error:
             answer = error.response
-            raise _refusal(answer.status_code, str(answer.get("error")), answer.headers) from None
-        except (OSError, ValueError, HTTPException) as error:
-            # Only the kind of error: its text may hold the secret URL.
+            code = answer.data.get("error") if isinstance(answer.data, dict) else None
+            raise _refusal(answer.status_code, str(code or ""), answer.headers) from None
+        # Only the kind of error is given below: its text may hold the secret URL.
+        except (URLError, InvalidURL) as error:  # urllib raises these before the request is out
             cause = getattr(error, "reason", error)
             raise NotDelivered(f"Slack cannot be reached ({type(cause).__name__})") from None
+        except Exception as error:  # no answer, or one that the SDK trips over
+            raise NotConfirmed(f"Slack gave no usable answer ({type(error).__name__})") from None
+
+    def _post(self, message: dict[str, Any], thread: str | None) -> str | None:
+        if self._slack.bot_token and self._slack.channel:
+            token = self._slack.bot_token.get_secret_value().strip()
+            client = WebClient(token, self._slack.api_url + "/", timeout=TIMEOUT_SECONDS, retry_handlers=[])
+            answer = client.chat_postMessage(channel=self._slack.channel, thread_ts=thread, **message)
+            return str(answer["ts"]) if answer["ts"] else None
+        assert self._slack.webhook_url
+        url = self._slack.webhook_url.get_secret_value().strip()
+        response = WebhookClient(url, timeout=TIMEOUT_SECONDS, retry_handlers=[]).send(**message)
         if response.status_code != 200:
             raise _refusal(response.status_code, response.body, response.headers)
         return None
@@ -98,4 +107,5 @@ def _refusal(status: int, code: str, headers: dict[str, Any]) -> NotDelivered:
     # Only Slack's own one-word codes: a proxy's error page may repeat the secret URL.
     what = code if code.isidentifier() else f"HTTP {status}"
     wait = next((str(value) for name, value in headers.items() if name.lower() == "retry-after"), "")
-    return NotDelivered(f"Slack answered: {what}", int(wait) if wait.isdigit() else 0)
+    failure = NotConfirmed if what in INCONCLUSIVE or status == HTTPStatus.GATEWAY_TIMEOUT else NotDelivered
+    return failure(f"Slack answered: {what}", int(wait) if wait.isdigit() else 0)
