@@ -1,5 +1,6 @@
 """The state of each day, and the scores that its figures are made of."""
 
+import json
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ IN_SAMPLE = f"""{IN_PERIOD} AND point < sample_rate
                 AND point < (SELECT min(sample_rate) FROM turns WHERE {IN_PERIOD})"""
 IN_SLICE = f"{IN_SAMPLE} AND ($name IS NULL OR tags[$name::VARCHAR] = $value)"
 MOST_VALUES = 100
+#: Late turns up to this share of a closed day's traffic do not lower its sample rate.
+FEW_LATE = 0.05
 #: A tag's name and value.
 Tag = tuple[str, str]
 
@@ -98,6 +101,36 @@ class Days:
             [now, None if settled else now, fully_read, breach_reported, day],
         )
 
+    def keep_rate(self, day: date) -> None:
+        """Notes a closed day's sample rate. A few late turns at a lower rate then join its sample as it is.
+
+        Otherwise one of them would cut the whole day down to that rate, and discard most of its evidence.
+        """
+        bounds, name = self.bounds(day), f"sample:{day}"
+        lowest = self._db.value(f"SELECT min(sample_rate) FROM turns WHERE {IN_PERIOD}", bounds)
+        if lowest is None:
+            return
+        traffic = self._db.value(
+            "SELECT coalesce(sum(turns), 0) FROM traffic WHERE slot >= $start AND slot < $stop", bounds
+        )
+        rate, traffic_then = json.loads(self._db.fact(name) or "[0, 0]")
+        if lowest < rate and traffic <= (1 + FEW_LATE) * traffic_then:
+            # A turn that was stored only for its thumbs-down stays out of the sample.
+            moments = self._db.column(
+                f"""UPDATE turns SET sample_rate = CASE WHEN point < sample_rate THEN $rate::DOUBLE END
+                    WHERE {IN_PERIOD} AND sample_rate < $rate RETURNING happened_at""",
+                bounds | {"rate": rate},
+            )
+            self.touch(moments)
+        elif lowest != rate:
+            self._db.set_fact(name, json.dumps([lowest, traffic]))
+
+    def is_thinned(self, day: date) -> bool:
+        """Whether the day's figures leave out sampled turns, because others came at a lower rate."""
+        sql = f"""SELECT max(point) FILTER (point < sample_rate) >= min(sample_rate)
+                  FROM turns WHERE {IN_PERIOD}"""
+        return bool(self._db.value(sql, self.bounds(day)))
+
     def reopen_from(self, day: date) -> None:
         self._db.write("UPDATE days SET closed_at = NULL, breach_reported = false WHERE day >= ?", [day])
 
@@ -144,9 +177,10 @@ class Days:
         return self._db.records(
             f"""SELECT tag, value, count(*) AS scored, avg((faithfulness < $threshold)::INT) AS share_under,
                     avg(faithfulness) AS mean
-                FROM (SELECT unnest(map_keys(tags)) AS tag, unnest(map_values(tags)) AS value, faithfulness
+                FROM (SELECT unnest(map_keys(tags)) AS tag, unnest(map_values(tags)) AS value, faithfulness, point
                       FROM turns WHERE {IN_SAMPLE} AND status = 'scored')
                 GROUP BY tag, value QUALIFY count(*) OVER (PARTITION BY tag) <= {MOST_VALUES}
+                    AND count(DISTINCT point) > 1
                 ORDER BY share_under DESC, scored DESC, tag, value""",
             self.bounds(first, last) | {"threshold": threshold},
         )

@@ -94,6 +94,7 @@ class _Pass:
     def close(self, day: Day, fully_read: bool) -> None:
         project = self._project
         is_straggler = day.day < (project.store.days.last_closed() or date.min)
+        project.store.days.keep_rate(day.day)
         figures, breached = self._record(day, fully_read)
         gaps = day_messages.gaps(figures, fully_read, self._judge_outage)
         if breached:
@@ -106,6 +107,7 @@ class _Pass:
             self.recorder.tell(day_messages.too_few(project.settings, figures))
 
     def review(self, day: Day) -> None:
+        self._project.store.days.keep_rate(day.day)
         if self._project.store.turns.awaits_judge(day.day):
             return
         figures, breached = self._record(day, fully_read=True)
@@ -124,10 +126,20 @@ class _Pass:
         project = self._project
         self.watch.advance(project.calendar.end_of(day.day) - timedelta(microseconds=1))
         [figures] = daily_figures(project.store, project.settings, day.day, day.day)
-        breached = figures.breached and not self._is_too_few(figures)
+        if day.breach_reported:
+            breached = not self._disproves_breach(figures)
+        else:
+            breached = figures.breached and not self._is_too_few(figures)
         settled = fully_read and not project.store.turns.awaits_judge(day.day)
         project.store.days.close(day.day, fully_read=fully_read, settled=settled, breach_reported=breached)
         return figures, breached
+
+    def _disproves_breach(self, figures: DayFigures) -> bool:
+        """Only evidence of a healthy day withdraws a breach. Having less evidence than before does not."""
+        if figures.breached or self._is_too_few(figures) or figures.too_many_failed:
+            return False
+        is_clearly_healthy = (figures.p10_low or 0) >= self._project.settings.threshold
+        return is_clearly_healthy or not self._project.store.days.is_thinned(figures.date)
 
     def _tell_breach(self, alert: Alert, day: Day) -> None:
         faithfulness.day_breached(

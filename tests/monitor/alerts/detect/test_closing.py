@@ -1,10 +1,12 @@
 from datetime import date, timedelta
+from itertools import count, islice
 
 import pytest
 
-from groundwatch_monitor.alerts.on_call import list_alerts
+from groundwatch_monitor.alerts.on_call import list_alerts, list_incidents
 from groundwatch_monitor.figures.daily import daily_figures
 from groundwatch_monitor.model.score import Score
+from groundwatch_monitor.statistics.sampling import point_of
 from tests.support.timeline import FALSE, day_of_turns, turn
 
 
@@ -139,3 +141,50 @@ def test_days_missed_while_down_are_caught_up_in_one_message(timeline):
         (2, "sent"),
         (4, "sent"),
     ]
+
+
+def turns_within(rate, number, supported=10, sampled=True):
+    """Turns that are all in the sample at this rate, or all outside it."""
+    ids = (f"{rate}-{supported}-{place}" for place in count())
+    chosen = (each for each in ids if (point_of(each) < rate) == sampled)
+    return [turn(supported=supported, id=each) for each in islice(chosen, number)]
+
+
+def confirm_breach_then_lower_the_rate(timeline, events, rate):
+    timeline.feed(events)
+    timeline.judge()
+    assert [alert.level for alert in timeline.at("2026-03-03T01:00")] == ["confirmed"]
+    timeline.restart(sample_rate=rate)
+
+
+def test_a_late_turn_at_a_lower_rate_leaves_a_closed_day_as_it_was(timeline):
+    confirm_breach_then_lower_the_rate(timeline, day_of_turns("2026-03-02", 70, 30), 0.01)
+    for late in turns_within(0.01, 2):
+        timeline.feed([late])
+        assert timeline.at(timeline.clock.now() + timedelta(minutes=1)) == []
+        timeline.judge()
+        assert timeline.at(timeline.clock.now() + timedelta(minutes=1)) == []
+    [day] = timeline.call(daily_figures)
+    assert (day.sample_rate, day.scored, day.p10, day.breached) == (1, 102, 0.2, True)
+    assert timeline.store.days.unsettled() == []
+
+
+@pytest.mark.parametrize(("late", "withdrawn"), [(6, False), (25, False), (60, True)])
+def test_a_thinner_sample_withdraws_a_breach_only_if_it_is_clearly_healthy(timeline, late, withdrawn):
+    events = turns_within(0.1, 20, sampled=False) + turns_within(0.1, 20, supported=2, sampled=False)
+    confirm_breach_then_lower_the_rate(timeline, events, 0.1)
+    timeline.feed(turns_within(0.1, late))
+    timeline.judge()
+    assert bool(timeline.at("2026-03-03T02:00")) == withdrawn
+    assert timeline.store.alerts.has("correction:2026-03-02:False") == withdrawn
+    assert timeline.call(daily_figures)[0].scored == late
+    assert bool(timeline.call(list_incidents)[0].resolved_at) == withdrawn
+
+
+def test_a_day_on_which_the_judge_failed_withdraws_no_breach(timeline):
+    confirm_breach_then_lower_the_rate(timeline, day_of_turns("2026-03-02", 10, 10), 1)
+    timeline.feed(day_of_turns("2026-03-02", 130))
+    timeline.judge(30, lambda each: Score(id=each.id, status="failed", judge="scripted"))
+    timeline.judge()
+    assert timeline.at("2026-03-03T02:00") == []
+    assert not timeline.call(daily_figures)[0].breached
