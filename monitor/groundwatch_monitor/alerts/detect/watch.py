@@ -23,7 +23,9 @@ from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.store.watch import Observed
 
 STATUSES = ("failed", "no_context", "no_claims")
-MOST_TAGS = 20
+#: Each item of a list of tags is a tag of its own, so ids can bring new ones without end.
+TAGS_KEPT = 200
+LONGEST_TAG = 200
 #: A turn this much older than the latest one watched is left to the daily check.
 STALE = timedelta(hours=6)
 #: A tag value that has had no traffic for this long is forgotten, and its alarm ends.
@@ -61,7 +63,7 @@ class State:
     latest: datetime | None = None
     total: TotalTracker = field(default_factory=TotalTracker)
     slices: dict[str, dict[str, Tracker]] = field(default_factory=dict)
-    #: Tags that turned out to have too many values, such as user ids.
+    #: Tags that turned out to have too many values, such as user ids. They get another chance each day.
     unsliceable: list[str] = field(default_factory=list)
     statuses: dict[str, StatusTracker] = field(default_factory=dict)
 
@@ -82,10 +84,12 @@ class Watch:
 
     def advance(self, until: datetime, since: datetime | None = None) -> None:
         """Feeds the tests this period's judged turns that they have not seen yet."""
-        state, conversations = self.state, Conversations()
+        state, conversations, day_of = self.state, Conversations(), self._settings.calendar.day_of
         for turn in self._store.watch.take_unwatched(since, until):
             counts = turn.is_new and turn.at >= (state.latest or turn.at) - STALE
             if counts:
+                if state.latest and day_of(turn.at) > day_of(state.latest):
+                    state.unsliceable = []
                 state.latest = max(turn.at, state.latest or turn.at)
             self._watch_statuses(turn, conversations, counts)
             if turn.faithfulness is not None and self._settings.alerts.early_warning:
@@ -123,6 +127,20 @@ class Watch:
                 if (tracker.alarmed or not explained) and tracker.observe(step, SLICE_FALL, RECOVERY):
                     self._changed(tracker, turn, (tag, value))
                     explained = True
+        if len(self.state.slices) > 2 * TAGS_KEPT:
+            self._make_room()
+
+    def _make_room(self) -> None:
+        """Tags without evidence go first, which loses nothing, and then those seen longest ago. Alarms stay."""
+        slices = self.state.slices
+
+        def worth(tag: str) -> tuple[bool, float]:
+            trackers = slices[tag].values()
+            seen_at = max((each.seen_at.timestamp() for each in trackers if each.seen_at), default=0.0)
+            return any(each.evidence > 0 for each in trackers), seen_at
+
+        kept = {*sorted(slices, key=worth)[-TAGS_KEPT:], *(tag for tag, _ in self._alarmed_slices())}
+        self.state.slices = {tag: values for tag, values in slices.items() if tag in kept}
 
     def _changed(self, tracker: Tracker, turn: Observed, within: tuple[str, str] | None) -> None:
         if not tracker.alarmed:
@@ -140,16 +158,12 @@ class Watch:
 
     def _slice_tracker(self, tag: str, value: str) -> Tracker | None:
         slices = self.state.slices
-        if (
-            tag in self.state.unsliceable
-            or (tag not in slices and len(slices) >= MOST_TAGS)
-            or len(value) > 200
-        ):
+        if tag in self.state.unsliceable or max(len(tag), len(value)) > LONGEST_TAG:
             return None
         tracker = slices.setdefault(tag, {}).setdefault(value, Tracker())
         if len(slices[tag]) > MOST_VALUES and not any(each.alarmed for each in slices[tag].values()):
             del slices[tag]
-            self.state.unsliceable = [*self.state.unsliceable[-MOST_TAGS:], tag]
+            self.state.unsliceable = [*self.state.unsliceable[-TAGS_KEPT:], tag]
             return None
         return tracker
 
