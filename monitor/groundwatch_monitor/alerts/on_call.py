@@ -29,15 +29,14 @@ def get_incident(store: Store, incident_id: int) -> Incident:
 def silence(
     store: Store, clock: Clock, /, duration: timedelta, incident_id: int | None, asked_by: str
 ) -> Silence:
-    """Holds back one incident's alerts, or all, until the silence ends. A duration of zero ends it now."""
+    """Holds back one incident's alerts, or all, for this long. Zero ends that silence, and no other."""
     if not timedelta() <= duration <= LONGEST_SILENCE:
         raise UsageError("A silence lasts at most 7 days.")
-    if incident_id is not None:
-        get_incident(store, incident_id)
-    elif not duration:
-        store.incidents.end_silences()
     asked = Silence(incident=incident_id, until=clock.now() + duration, asked_by=asked_by)
-    store.incidents.silence(asked)
+    with store.transaction():
+        if incident_id is not None and get_incident(store, incident_id).resolved_at and duration:
+            raise UsageError(f"Incident {incident_id} is resolved, so there is nothing to silence.")
+        store.incidents.silence(asked)
     return asked
 
 

@@ -35,8 +35,8 @@ class Incidents:
             [silence.incident or 0, silence.until, silence.asked_by],
         )
 
-    def end_silences(self) -> None:
-        self._db.write("DELETE FROM silences")
+    def end_silence(self, incident_id: int) -> None:
+        self._db.write("DELETE FROM silences WHERE incident = ?", [incident_id])
 
     def silences(self, now: datetime) -> list[Silence]:
         rows = self._db.records(

@@ -31,6 +31,7 @@ class IncidentRecorder:
             return incident, False
         if incident and incident.resolved_at and alert.at - incident.resolved_at < REOPEN_WITHIN:
             incident.resolved_at, incident.reopened = None, incident.reopened + 1
+            self._incidents.end_silence(incident.id)  # an older release may have left one
             return incident, True
         new_id = self._incidents.next_id()
         return Incident(
@@ -61,6 +62,8 @@ class IncidentRecorder:
         self._incidents.put(incident)
 
     def resolve(self, incident: Incident, at: datetime, why: str) -> None:
+        # The silence was for this problem. If the incident reopens, on-call must hear of it.
+        self._incidents.end_silence(incident.id)
         incident.resolved_at, incident.paged, incident.awaits_healthy_day = (
             max(at, incident.updated_at),
             False,

@@ -8,6 +8,8 @@ import pytest
 
 from groundwatch_monitor.alerts.delivery.heartbeat import send_heartbeat
 from groundwatch_monitor.alerts.on_call import list_incidents, resolve_incident, silence
+from groundwatch_monitor.figures.daily import worst_slices
+from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.model.score import Score
 from groundwatch_monitor.project.live import JudgeStatus
 from tests.support.loopback import Loopback
@@ -92,6 +94,42 @@ def test_a_slice_alerts_once_when_the_total_hides_it(timeline):
     assert (escalation.incident, escalation.mentions, " on " in escalation.title) == (1, True, False)
 
 
+@pytest.mark.parametrize("ids_first", [True, False])
+def test_ids_in_a_list_of_tags_do_not_crowd_out_a_release(timeline, ids_first):
+    places = count()
+
+    def listed(event):
+        release = ["v13" if next(places) % 25 == 24 and timeline.clock.now().hour > 1 else "v12"]
+        ids = [f"{kind}:{next(_users)}" for kind in ("session", "request", "trace", "span")]
+        return event | {"tags": ids + release if ids_first else release + ids}
+
+    assert hours(timeline, 1, listed) == []
+    [warning] = hours(timeline, 1, listed, per_hour=300)
+    assert "on v13=true" in warning.title
+    assert timeline.store.database.fact("watch").count('"true"') <= 400
+
+
+def test_a_tag_that_held_ids_for_a_while_is_watched_again_the_next_day(timeline):
+    timeline.clock.advance(hours=22)
+    hours(timeline, 1, lambda event: event | {"tags": {"release": event["id"]}}, per_hour=110)
+    timeline.clock.advance(hours=1)
+    places = count()
+
+    def mended(event):
+        return event | {"tags": {"release": "v13" if next(places) % 25 == 24 else "v12"}}
+
+    [warning] = hours(timeline, 1, mended, per_hour=300)
+    assert "on release=v13" in warning.title
+
+
+def test_one_session_is_not_among_the_worst_slices(timeline):
+    timeline.feed([turn(supported=2, conversation_id="c", tags=["v13", "session:c"]) for _ in range(10)])
+    timeline.feed([turn(tags=["v13"])])
+    timeline.judge()
+    day = timeline.project.today()
+    assert [each.tag for each in timeline.call(worst_slices, day, day)] == ["v13"]
+
+
 def test_a_problem_that_returns_reopens_its_incident_and_does_not_flap(timeline):
     for _ in range(4):
         hours(timeline, 1, bad_every=2)
@@ -121,6 +159,27 @@ def test_what_came_and_went_during_a_silence_is_never_sent(timeline):
     timeline.call(silence, timedelta(hours=6), None, "first")
     assert hours(timeline, 1, bad_every=2) + hours(timeline, 8) == []
     assert [each.delivery for each in timeline.store.alerts.all()] == ["silenced"] * 2
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_an_incidents_silence_ends_with_it(timeline, by_hand):
+    hours(timeline, 1, bad_every=2)
+    timeline.call(silence, timedelta(hours=24), 1, "first")
+    if by_hand:
+        timeline.call(resolve_incident, 1, "first")
+    assert ["resolved" in each.title for each in hours(timeline, 1 if by_hand else 3)] == [True]
+    with pytest.raises(UsageError, match="is resolved"):
+        timeline.call(silence, timedelta(hours=24), 1, "first")
+    assert [(each.incident, each.mentions) for each in hours(timeline, 1, bad_every=2)] == [(1, True)]
+
+
+@pytest.mark.parametrize(("ended", "left"), [(None, 1), (1, None)])
+def test_ending_one_silence_leaves_the_others(timeline, ended, left):
+    hours(timeline, 1, bad_every=2)
+    timeline.call(silence, timedelta(hours=24), 1, "first")
+    timeline.call(silence, timedelta(hours=2), None, "second")
+    timeline.call(silence, timedelta(), ended, "second")
+    assert [each.incident for each in timeline.store.incidents.silences(timeline.clock.now())] == [left]
 
 
 @pytest.mark.parametrize("status", ["no_claims", "no_context", "failed"])
