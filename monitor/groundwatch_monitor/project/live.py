@@ -28,6 +28,9 @@ class ReadProgress(LiveState):
     def has_read(self, moment: datetime) -> bool:
         return self.read_up_to is not None and self.read_up_to >= moment
 
+    def has_answered_within(self, duration: timedelta) -> bool:
+        return self.answered_at is not None and self._clock.now() - self.answered_at <= duration
+
     def time_behind(self) -> timedelta:
         return self._clock.now() - (self.read_up_to or self.started_at)
 

@@ -288,10 +288,23 @@ def test_a_backfill_is_one_message_in_event_order(timeline):
     ]
 
 
-def test_the_heartbeat_stops_when_kafka_is_no_longer_read(timeline):
+def test_a_heartbeat_means_that_kafka_is_being_read(timeline):
+    def beats():
+        before = len(outside.requests)
+        send_heartbeat(timeline.store, timeline.settings, timeline.progress)
+        return [request.path for request in outside.requests[before:]] == ["/ping"]
+
     with Loopback() as outside:
         timeline.restart(alerts={"heartbeat_url": f"{outside.url}/ping"})
-        for _ in range(2):
-            send_heartbeat(timeline.store, timeline.settings, timeline.progress)
-            timeline.clock.advance(hours=2)
-    assert [request.path for request in outside.requests] == ["/ping"]
+        assert not beats(), "it has only started"
+        timeline.progress.record(None, 1)
+        assert not beats(), "it has not got past a waiting message"
+        timeline.progress.record(timeline.clock.now(), 0)
+        assert beats()
+        timeline.clock.advance(minutes=3)
+        assert not beats(), "reading has stalled"
+        timeline.progress.record(None, 500)
+        assert beats()
+        timeline.clock.advance(hours=1)
+        timeline.progress.record(None, 50_000)
+        assert not beats(), "it is far behind"
