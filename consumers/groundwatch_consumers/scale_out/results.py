@@ -29,7 +29,13 @@ def publish(producer: KafkaProducer, topic: str, batches: Sequence[Batch]) -> No
         except MessageSizeTooLargeError:
             detail = f"the turn is too large for {topic}; raise its max.message.bytes"
             refused = [
-                Reject(stream=part.stream, position=position, reason="too_large", detail=detail)
+                Reject(
+                    stream=part.stream,
+                    position=position,
+                    reason="too_large",
+                    detail=detail,
+                    among="sampled turns",
+                )
                 for position in part.turns
             ]
             send(replace(part, turns={}, scores={}, rejects=part.rejects + refused)).get()
@@ -54,8 +60,10 @@ def read_results(chunk: Chunk) -> list[Batch]:
 def _split(batch: Batch) -> Iterator[Batch]:
     """Consecutive spans of the batch, each small enough for a message."""
     sizes = dict.fromkeys(batch.positions, 50)
-    sizes |= {reject.position: 800 for reject in batch.rejects}
-    sizes |= {position: 200 + 3 * len(each.comment or "") for position, each in batch.feedback.items()}
+    sizes |= {reject.position: 50 + len(reject.model_dump_json().encode()) for reject in batch.rejects}
+    sizes |= {
+        position: 100 + len(each.model_dump_json().encode()) for position, each in batch.feedback.items()
+    }
     for position, turn in batch.turns.items():
         score = batch.scores.get(turn.id)
         sizes[position] = sizes.get(position, 0) + len(
@@ -80,6 +88,7 @@ def _split(batch: Batch) -> Iterator[Batch]:
             scores={turn.id: batch.scores[turn.id] for turn in turns.values() if turn.id in batch.scores},
             feedback={position: each for position, each in batch.feedback.items() if start <= position < end},
             rejects=[reject for reject in batch.rejects if start <= reject.position < end],
+            conversations=batch.conversations,
             id_hashes=batch.id_hashes[entries],
             positions=batch.positions[entries],
             times=batch.times[entries],

@@ -53,6 +53,7 @@ def resolve_incident(project: Project, /, incident_id: int, asked_by: str) -> No
             watch = Watch(project.store, project.settings, recorder)
             watch.start_afresh(incident.key)
             watch.save()
+            project.store.traffic.start_afresh(incident.key)
             recorder.resolve(incident, project.clock.now(), f"closed by {asked_by}")
             recorder.publish(notify=True)
 

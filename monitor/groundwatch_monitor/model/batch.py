@@ -1,7 +1,7 @@
 """What a source hands over, and what is left of it after sampling."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -12,6 +12,10 @@ from groundwatch_monitor.model.turn import Feedback, Turn
 FILE_STREAM = "file/"
 #: A position in its stream (an offset or a line), the bytes, and the time to use if they hold none.
 Record = tuple[int, bytes, float]
+#: The messages in which a fault can be found. Only sampled turns are read in full, and few messages are ratings.
+Population = Literal["messages", "sampled turns", "ratings"]
+#: This many conversations show that their ids vary.
+VARIED = 10
 
 
 class Chunk(NamedTuple):
@@ -33,6 +37,7 @@ class Reject(BaseModel, frozen=True):
     excerpt: str = ""
     #: Its conversation or turn, if that much could be read.
     about: str | None = None
+    among: Population = "messages"
 
 
 @dataclass
@@ -48,6 +53,8 @@ class Batch:
     scores: dict[str, Score] = field(default_factory=dict)
     feedback: dict[int, Feedback] = field(default_factory=dict)
     rejects: list[Reject] = field(default_factory=list)
+    #: Hashes of the first `VARIED` conversations, sampled or not.
+    conversations: set[int] = field(default_factory=set)
     # One entry for every turn, sampled or not.
     id_hashes: list[int] = field(default_factory=list)
     positions: list[int] = field(default_factory=list)

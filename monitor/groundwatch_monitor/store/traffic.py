@@ -1,7 +1,8 @@
 """Counts of all messages, sampled or not, and excerpts of the unreadable ones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 
 from groundwatch_monitor.model.batch import Reject
 from groundwatch_monitor.model.clock import Calendar
+from groundwatch_monitor.model.intake import Intake
 from groundwatch_monitor.store.database import Database
 from groundwatch_monitor.store.days import Days
 
@@ -114,6 +116,20 @@ class Traffic:
                 )
         self._db.write_rows("INSERT INTO reject_excerpts {rows}", rows)
         return firsts
+
+    def intake(self) -> Intake:
+        return Intake.model_validate_json(self._db.fact("intake") or "{}")
+
+    @contextmanager
+    def changing_intake(self) -> Iterator[Intake]:
+        with self._db.transaction():
+            intake = self.intake()
+            yield intake
+            self._db.set_fact("intake", intake.model_dump_json())
+
+    def start_afresh(self, incident_key: str) -> None:
+        with self.changing_intake() as intake:
+            intake.start_afresh(incident_key)
 
     def turns_between(self, start: datetime, stop: datetime) -> int:
         return int(

@@ -103,6 +103,8 @@ class _Pass:
             self.recorder.tell(day_messages.incomplete(project.settings, figures, gaps))
         elif not self._is_too_few(figures):
             self.watch.day_was_healthy(day.day)
+        elif project.store.traffic.intake().explains_small_sample():
+            return  # an incident names the cause, and a higher rate would not help
         elif not is_straggler and not self._said_too_few(day.day):
             self.recorder.tell(day_messages.too_few(project.settings, figures))
 

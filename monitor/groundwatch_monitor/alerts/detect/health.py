@@ -1,10 +1,18 @@
-"""Alerts on the pipeline itself: lag, no traffic, a slow judge and unreadable messages."""
+"""Alerts on the pipeline itself: lag, no traffic, a slow judge, unreadable messages and constant ids."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from groundwatch_monitor.alerts.incidents.recorder import IncidentRecorder
 from groundwatch_monitor.model.alert import Alert
+from groundwatch_monitor.model.batch import Population
+from groundwatch_monitor.model.intake import (
+    ENOUGH,
+    FEW_CONVERSATIONS,
+    UNREADABLE,
+    ConversationStreak,
+    UnreadableShare,
+)
 from groundwatch_monitor.project.live import Arrivals, JudgeStatus, ReadProgress
 from groundwatch_monitor.project.project import Project
 from groundwatch_monitor.settings.schema import AlertSettings
@@ -13,8 +21,6 @@ from groundwatch_monitor.text.formatting import counted, percent
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 CLEAR = timedelta(minutes=2)
-#: With fewer messages than this, a share or a silence may be chance.
-ENOUGH = 20
 
 
 class Problem(NamedTuple):
@@ -29,7 +35,7 @@ Reading = Problem | bool | None
 def check_health(project: Project, progress: ReadProgress, arrivals: Arrivals, judge: JudgeStatus) -> None:
     store, limits, now = project.store, project.settings.alerts, project.clock.now()
     with store.transaction():
-        recorder = IncidentRecorder(store, project.clock)
+        recorder, intake = IncidentRecorder(store, project.clock), store.traffic.intake()
         for key, reading, resolves_when in [
             ("lag", _lag(progress, limits), "Kafka is read up to the present"),
             (
@@ -38,7 +44,11 @@ def check_health(project: Project, progress: ReadProgress, arrivals: Arrivals, j
                 "turns arrive again",
             ),
             ("backlog", _backlog(project, progress.started_at, judge.outage), "the judge has caught up"),
-            ("unreadable", _unreadable(store.traffic, now), "messages can be read again"),
+            *(
+                (UNREADABLE[population], _unreadable(population, share), f"{population} can be read again")
+                for population, share in intake.unreadable.items()
+            ),
+            (FEW_CONVERSATIONS, _few_conversations(intake.streak), "conversation ids vary again"),
         ]:
             incident = recorder.open_incident(key)
             if isinstance(reading, Problem) and not incident:
@@ -120,20 +130,25 @@ def _backlog(project: Project, started_at: datetime, judge_outage: str | None) -
     return True if not oldest or now - oldest.queued_at < CLEAR else None
 
 
-def _unreadable(traffic: Traffic, now: datetime) -> Reading:
-    start = now - HOUR / 2
-    reasons = traffic.rejects_between(start, now + HOUR)
-    count, read = sum(reasons.values()), traffic.arrivals_between(start, now + HOUR)
-    usual_count = sum(traffic.rejects_between(start - 7 * DAY, start).values())
-    usual = usual_count / max(1, usual_count + traffic.arrivals_between(start - 7 * DAY, start))
-    share = count / max(1, count + read)
-    if count >= ENOUGH and share > min(0.9, 2 * usual + 0.05):
-        listed = ", ".join(f"{reason} {total:,}" for reason, total in reasons.items())
-        return Problem(
-            f"A jump in unreadable messages: {percent(share)} of the last half hour's",
-            f"By reason: {listed}. The usual share is {percent(usual)}. `groundwatch unreadable` shows examples.",
-        )
-    return True if read and share <= min(0.5, usual) + 0.02 else None
+def _unreadable(population: Population, share: UnreadableShare) -> Reading:
+    if not (period := share.jump()):
+        return True if share.is_back_to_usual() else None
+    listed = ", ".join(f"{reason} {total:,}" for reason, total in period.reasons.most_common())
+    return Problem(
+        f"A jump in unreadable {population}: {percent(period.share)} of the last {period.total:,}",
+        f"By reason: {listed}. The usual share is {percent(share.usual)}. The figures leave them out. "
+        "`groundwatch unreadable` shows examples.",
+    )
+
+
+def _few_conversations(streak: ConversationStreak) -> Reading:
+    if not streak.is_too_long():
+        return True
+    return Problem(
+        f"The last {streak.turns:,} turns came from only {counted(len(streak.conversations), 'conversation')}",
+        "Whole conversations are sampled, so no sample_rate gives a p10. The producer probably sends a constant "
+        "as conversation_id, or mapping.conversation_id names the wrong field. `groundwatch check` shows what is read.",
+    )
 
 
 def _minutes(duration: timedelta) -> str:

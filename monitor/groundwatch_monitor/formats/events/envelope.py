@@ -49,7 +49,19 @@ class MessageOpener:
             found = {name: expression.search(fields) for name, expression in self._expressions.items()}
         except (JMESPathError, TypeError) as error:
             raise Unreadable("mapping_failed", f"a mapping expression failed: {str(error)[:200]}") from None
+        except Exception as error:
+            raise as_unreadable(error) from None
         return fields | {name: value for name, value in found.items() if value is not None}
+
+
+def as_unreadable(error: Exception) -> Unreadable:
+    """Whatever a message causes is blamed on it: were it raised, every restart would meet it again."""
+    if isinstance(error, Unreadable):
+        return error
+    if isinstance(error, RecursionError):
+        return Unreadable("too_large", "the message is nested hundreds of levels deep")
+    # Only the kind of error, whose text may quote the message.
+    return Unreadable("unexpected", f"the message caused an unexpected {type(error).__name__}")
 
 
 def _decode(decode: Callable[[bytes], T], payload: bytes) -> T:
@@ -61,8 +73,8 @@ def _decode(decode: Callable[[bytes], T], payload: bytes) -> T:
         pass
     try:
         return decode(_as_strict_json(payload))
-    except RecursionError:
-        raise Unreadable("too_large", "the message is nested hundreds of levels deep") from None
+    except RecursionError as error:
+        raise as_unreadable(error) from None
     except msgspec.DecodeError as error:
         raise Unreadable("not_an_object", f"the message must be a JSON object ({error})") from None
 

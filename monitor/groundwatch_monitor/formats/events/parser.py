@@ -1,20 +1,30 @@
 """Reads turns and feedback from records, and samples them."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
 from msgspec import UNSET
 
-from groundwatch_monitor.formats.events.envelope import Envelope, MessageOpener
+from groundwatch_monitor.formats.events.envelope import Envelope, MessageOpener, as_unreadable
 from groundwatch_monitor.formats.events.turns import read_turn
-from groundwatch_monitor.formats.events.values import read_id, read_rating, read_text, read_time
+from groundwatch_monitor.formats.events.values import (
+    NO_ID,
+    read_conversation_id,
+    read_id,
+    read_rating,
+    read_text,
+    read_time,
+)
 from groundwatch_monitor.masking.masker import Masker
-from groundwatch_monitor.model.batch import Batch, Chunk, Record, Reject
+from groundwatch_monitor.model.batch import VARIED, Batch, Chunk, Population, Record, Reject
 from groundwatch_monitor.model.turn import Feedback, Turn, Unreadable
 from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.statistics.sampling import id_hash, point_of
 
 EXCERPT_CHARS, COMMENT_CHARS = 300, 10_000
+MAX_ID_CHARS = 1_000
 # Escapes in raw JSON would hide where a number or key begins.
 _ESCAPE = re.compile(r"\\[nrt]")
 FURTHEST_AHEAD_SECONDS = 365 * 86_400
@@ -34,27 +44,31 @@ class EventParser:
         for record in chunk.records:
             try:
                 self._add(batch, record, latest)
-            except Unreadable as error:
+            except Exception as error:
                 batch.rejects.append(self._reject(chunk.stream, record, error))
         return batch
 
     def turn_to_store(self, stream: str, record: Record) -> Turn | None:
         """The record's turn, masked, or None if it is feedback."""
-        envelope = self.opener.envelope(record[1])
-        turn = self._turn(envelope, stream, record, _event_time(envelope, record[2]))
-        mask_id = self._masker.id
-        return turn and self._masker.turn(turn).model_copy(
-            update={"id": mask_id(turn.id), "conversation_id": mask_id(turn.conversation_id)}
-        )
+        with _raising_unreadable():
+            envelope = self.opener.envelope(record[1])
+            turn = self._turn(envelope, stream, record, _event_time(envelope, record[2]))
+            return turn and self._masker.turn(turn).model_copy(
+                update={
+                    "id": self._id_to_store(turn.id),
+                    "conversation_id": self._id_to_store(turn.conversation_id),
+                }
+            )
 
     def turn_as_given(self, stream: str, record: Record) -> Turn | None:
         """The record's turn, unmasked. It is only for scoring, so its timestamp is not read."""
-        return self._turn(self.opener.envelope(record[1]), stream, record, record[2])
+        with _raising_unreadable():
+            return self._turn(self.opener.envelope(record[1]), stream, record, record[2])
 
     def is_feedback(self, record: Record) -> bool:
         try:
             return _turn_id(self.opener.envelope(record[1]), "", record[0]) is None
-        except Unreadable:
+        except Exception:
             return False
 
     def id_of(self, stream: str, record: Record) -> str:
@@ -75,25 +89,44 @@ class EventParser:
                 str(read_id(envelope.turn_id)), envelope, payload, seconds
             )
             return
-        conversation_id = self._masker.id(read_id(envelope.conversation_id) or turn_id)
-        if point_of(conversation_id) < batch.sample_rate and (
-            turn := self.turn_to_store(batch.stream, record)
-        ):
-            batch.turns[position] = turn
+        conversation_id = self._masker.id(read_conversation_id(envelope.conversation_id, turn_id))
+        is_sampled = point_of(conversation_id) < batch.sample_rate
+        if is_sampled and not self._keep_turn(batch, record):
+            return
+        if len(batch.conversations) < VARIED:
+            batch.conversations.add(id_hash(conversation_id))
         batch.id_hashes.append(id_hash(self._masker.id(turn_id)))
         batch.positions.append(position)
         batch.times.append(seconds)
         # The rating is read last, so that the turn is kept even if its rating is unreadable.
         if envelope.rating not in (UNSET, None, ""):
-            feedback = self._feedback(turn_id, envelope, payload, seconds)
-            if feedback.rating == "down" and (turn := self.turn_to_store(batch.stream, record)):
-                batch.turns[position] = turn
-            batch.feedback[position] = feedback
+            try:
+                feedback = self._feedback(turn_id, envelope, payload, seconds)
+            except Exception as error:
+                batch.rejects.append(self._reject(batch.stream, record, error, "ratings"))
+                return
+            if is_sampled or feedback.rating != "down" or self._keep_turn(batch, record):
+                batch.feedback[position] = feedback
+
+    def _keep_turn(self, batch: Batch, record: Record) -> bool:
+        """Reads the turn in full. Returns whether it could."""
+        try:
+            if turn := self.turn_to_store(batch.stream, record):
+                batch.turns[record[0]] = turn
+        except Unreadable as error:
+            batch.rejects.append(self._reject(batch.stream, record, error, "sampled turns"))
+            return False
+        return True
+
+    def _id_to_store(self, name: str) -> str:
+        if len(name) > MAX_ID_CHARS:
+            raise Unreadable("bad_id", f"an id has {len(name):,} characters; the limit is {MAX_ID_CHARS:,}")
+        return self._masker.id(name)
 
     def _turn(self, envelope: Envelope, stream: str, record: Record, seconds: float) -> Turn | None:
         if not (turn_id := _turn_id(envelope, stream, record[0])):
             return None
-        conversation_id = read_id(envelope.conversation_id) or turn_id
+        conversation_id = read_conversation_id(envelope.conversation_id, turn_id)
         return read_turn(self.opener.fields(record[1]), turn_id, conversation_id, _moment(seconds))
 
     def _feedback(self, turn_id: str, envelope: Envelope, payload: bytes, seconds: float) -> Feedback:
@@ -108,32 +141,60 @@ class EventParser:
             for name in ("category", "comment")
         )
         return Feedback(
-            turn_id=self._masker.id(turn_id),
+            turn_id=self._id_to_store(turn_id),
             timestamp=_moment(seconds),
             rating=rating,
             category=category or None,
             comment=comment or None,
         )
 
-    def _reject(self, stream: str, record: Record, error: Unreadable) -> Reject:
-        # Masked before it is cut, or the cut could leave half of an address unrecognised.
-        start = _ESCAPE.sub(" ", record[1][: 5 * EXCERPT_CHARS].decode(errors="replace"))
-        about = self._first_id(record, "conversation_id", "turn_id", "id")
+    def _reject(
+        self, stream: str, record: Record, error: Exception, among: Population | None = None
+    ) -> Reject:
+        fault = as_unreadable(error)
+        detail, excerpt = fault.reason, ""
+        about: str | None = None
+        # The text that broke the reading may break these too. Nothing is then kept of it.
+        with suppress(Exception):
+            detail = self._masker.text(str(fault))
+            if name := self._first_id(record, "conversation_id", "turn_id", "id"):
+                about = self._masker.id(name[:MAX_ID_CHARS])
+            # Masked before it is cut, or the cut could leave half of an address unrecognised.
+            start = _ESCAPE.sub(" ", record[1][: 5 * EXCERPT_CHARS].decode(errors="replace"))
+            excerpt = self._masker.text(start)[:EXCERPT_CHARS]
         return Reject(
             stream=stream,
             position=record[0],
-            reason=error.reason,
-            detail=self._masker.text(str(error)),
-            excerpt=self._masker.text(start)[:EXCERPT_CHARS],
-            about=about and self._masker.id(about),
+            reason=fault.reason,
+            detail=detail,
+            excerpt=excerpt,
+            about=about,
+            among=among or ("ratings" if self._was_meant_as_rating(record) else "messages"),
         )
+
+    def _was_meant_as_rating(self, record: Record) -> bool:
+        try:
+            envelope = self.opener.envelope(record[1])
+        except Exception:
+            return False
+        has_answer = envelope.answer or envelope.response or envelope.actual_output
+        return self.is_feedback(record) or (envelope.rating not in (UNSET, None, "") and not has_answer)
 
     def _first_id(self, record: Record, *names: str) -> str | None:
         try:
             envelope = self.opener.envelope(record[1])
-            return next(filter(None, (read_id(getattr(envelope, name)) for name in names)), None)
-        except Unreadable:
+            ids = (read_id(getattr(envelope, name)) for name in names)
+            return next((each for each in ids if each and each not in NO_ID), None)
+        except Exception:
             return None
+
+
+@contextmanager
+def _raising_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise as_unreadable(error) from None
 
 
 def _turn_id(envelope: Envelope, stream: str, position: int) -> str | None:

@@ -11,6 +11,14 @@ EARLIEST = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 DOWN = {"down", "thumbsdown", "thumbdown", "negative", "false", "👎", "dislike", "bad", "no", "downvote"}
 UP = {"up", "thumbsup", "thumbup", "positive", "true", "👍", "like", "good", "yes", "upvote"}
 WITHDRAWN = {"", "none", "null", "neutral", "withdrawn", "cleared"}
+#: What languages and tables print for a missing id.
+NO_ID = frozenset(
+    {
+        *("undefined", "null", "NULL", "None", "none", "nil", "<nil>", "NaN", "nan", "N/A", "n/a", "unknown"),
+        *("[object Object]", "00000000-0000-0000-0000-000000000000"),
+    }
+)
+MAX_TEXT_DEPTH = 50
 # Separators, and the skin tones and variation selector that follow an emoji.
 _DECORATION = re.compile("[\\s_:\\-\U0001f3fb-\U0001f3ff\ufe0f]")
 
@@ -23,6 +31,12 @@ def read_id(value: object) -> str | None:
     if isinstance(value, int | float):
         return str(int(value) if value % 1 == 0 else value)
     raise Unreadable("bad_id", f"an id must be text or a number, not {_kind(value)}")
+
+
+def read_conversation_id(value: object, turn_id: str) -> str:
+    """A turn that names no conversation is one of its own."""
+    name = read_id(value)
+    return turn_id if name is None or name in NO_ID else name
 
 
 def read_time(value: object) -> float:
@@ -69,8 +83,10 @@ def read_rating(value: object, down_at_or_below: float | None) -> Literal["up", 
     )
 
 
-def read_text(value: Any, field: str) -> str:
+def read_text(value: Any, field: str, depth: int = 0) -> str:
     """Plain text, a chat message, or a list of content blocks."""
+    if depth > MAX_TEXT_DEPTH:
+        raise Unreadable("too_large", f"{field} is nested over {MAX_TEXT_DEPTH} levels deep")
     match value:
         case str():
             return value
@@ -81,9 +97,9 @@ def read_text(value: Any, field: str) -> str:
         case list():
             # Blocks of one message continue each other; separate strings are separate lines.
             joiner = "" if all(isinstance(block, dict) and "citations" in block for block in value) else "\n"
-            return joiner.join(filter(None, (read_text(block, field) for block in value)))
+            return joiner.join(filter(None, (read_text(block, field, depth + 1) for block in value)))
         case {"text": inner} | {"content": inner} if value.get("type") not in ("tool_result", "reasoning"):
-            return read_text(inner, field)
+            return read_text(inner, field, depth + 1)
         case {"type": str()}:  # an image, a tool call or thinking
             return ""
     raise Unreadable(f"bad_{field}", f"{field} is {_kind(value)} with no text in it; set mapping.{field}")

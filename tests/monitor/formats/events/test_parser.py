@@ -39,6 +39,9 @@ def read(event, **settings):
         {"timestamp": 1772357400},
         {"timestamp": 1772357400000},
         {"timestamp": "1772357400000"},
+        {"conversation_id": "undefined"},
+        {"conversation_id": "None"},
+        {"conversation_id": "00000000-0000-0000-0000-000000000000"},
         {"contexts": "C."},
         {"contexts": ["C.", None]},
         {"contexts": [{"page_content": "C.", "metadata": {}, "id": None}]},
@@ -114,6 +117,8 @@ def test_contexts_keep_their_ids_and_records_stay_json():
         (CLEAN | {"timestamp": "2099-01-01"}, "future_timestamp"),
         (CLEAN | {"answer": {"score": 1}}, "bad_answer"),
         (CLEAN | {"answer": "A" * 100_001}, "too_large"),
+        (CLEAN | {"id": "7" * 1001}, "bad_id"),
+        (b'{"turn_id": 7, "rating": "down", "comment":' + b"[" * 350 + b"]" * 350 + b"}", "too_large"),
     ],
     ids=lambda value: str(value)[-40:],
 )
@@ -133,6 +138,13 @@ def test_whole_conversations_are_sampled_and_samples_nest():
     assert len(small.turns) == 3 * len({turn.conversation_id for turn in small.turns.values()}) > 0
     assert set(small.turns) < set(large.turns)
     assert len(small.times) == len(events)
+
+
+def test_turns_with_a_placeholder_for_a_conversation_are_sampled_one_by_one():
+    events = [CLEAN | {"id": number} for number in range(2000)]
+    unnamed = sample(*events, sample_rate=0.01).turns
+    undefined = sample(*(each | {"conversation_id": "undefined"} for each in events), sample_rate=0.01).turns
+    assert undefined == unnamed != {}
 
 
 @pytest.mark.parametrize(
