@@ -35,8 +35,8 @@ def read_id(value: object) -> str | None:
 
 def read_conversation_id(value: object, turn_id: str) -> str:
     """A turn that names no conversation is one of its own."""
-    name = read_id(value)
-    return turn_id if name is None or name in NO_ID else name
+    name = value.strip() if isinstance(value, str) else read_id(value)  # spares every message a call
+    return name if name and name not in NO_ID else turn_id
 
 
 def read_time(value: object) -> float:
