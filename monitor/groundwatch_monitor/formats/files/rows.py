@@ -117,7 +117,7 @@ class RowFile:
             while found := _NOT_SPACE.search(text, position):
                 value, position = decoder.raw_decode(text, found.start())
                 items += self._items(value)
-        except json.JSONDecodeError as error:
+        except ValueError as error:  # also a number too long for Python
             if first_line == "{" or (first_line.startswith("[") and not self.name.endswith("l")):
                 raise UsageError(f"{self.name} is not valid JSON: {error}.") from None
             return None  # JSON Lines with a bad first line

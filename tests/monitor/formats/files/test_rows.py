@@ -73,3 +73,10 @@ def test_written_text_stays_text_in_a_spreadsheet_and_reads_back():
     text = write_table([{"id": "q", "answer": value} for value in values], ["id", "answer"])
     assert all(line.startswith("q,'") for line in text.splitlines()[1:])
     assert [row["answer"] for _, row in read_table("a.csv", text[1:], COLUMNS)] == values
+
+
+def test_a_number_too_long_to_read_is_blamed_on_the_file(tmp_path):
+    path = tmp_path / "turns.json"
+    path.write_text(f'[{{"id": {"9" * 5000}}}]')
+    with pytest.raises(UsageError, match="is not valid JSON"), open_rows(path, ["id"]) as rows:
+        list(rows)
