@@ -8,11 +8,12 @@ from urllib.parse import quote, unquote, urlsplit
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
+from groundwatch_dashboards.sessions import Sessions
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.settings.user import local_user
 
-TOKEN_COOKIE, NAME_COOKIE = "groundwatch_token", "groundwatch_name"
+SESSION_COOKIE, NAME_COOKIE = "groundwatch_session", "groundwatch_name"
 PROBES = ("/healthz", "/readyz")
 
 
@@ -42,7 +43,7 @@ class Access:
                 "Anyone can send web.user_header, so list the proxy's address in web.trusted_proxies."
             )
 
-    def admit(self, request: Request) -> Visitor | Response:
+    def admit(self, request: Request, sessions: Sessions) -> Visitor | Response:
         """The visitor, or the response that turns the request away."""
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if _same(bearer, self._command_token):
@@ -54,9 +55,9 @@ class Access:
             return Visitor("")
         if refusal := self._foreign(request):
             return PlainTextResponse(refusal, 403)
-        if name := self._identify(request, bearer):
+        if name := self._identify(request, bearer, sessions):
             return Visitor(name)
-        if path == "/sign-in" or path.startswith("/static/"):
+        if path in ("/sign-in", "/sign-out") or path.startswith("/static/"):
             return Visitor("")
         if self._web.tokens and request.method == "GET" and "text/html" in request.headers.get("accept", ""):
             return RedirectResponse("/sign-in?next=" + quote(f"{path}?{request.url.query}", safe=""), 303)
@@ -79,14 +80,14 @@ class Access:
         )
         return "This request came from another site." if request.method != "GET" and from_elsewhere else None
 
-    def _identify(self, request: Request, bearer: str) -> str | None:
+    def _identify(self, request: Request, bearer: str, sessions: Sessions) -> str | None:
         if not self.needs_sign_in:
             return unquote(request.cookies.get(NAME_COOKIE, "")) or local_user()
         peer = _address(request.client.host) if request.client else None
         is_proxy = peer and any(peer in network for network in self._web.trusted_proxies)
         if is_proxy and self._web.user_header and (name := request.headers.get(self._web.user_header)):
             return name
-        return self.person_with(bearer) or self.person_with(unquote(request.cookies.get(TOKEN_COOKIE, "")))
+        return self.person_with(bearer) or sessions.person_in(request.cookies.get(SESSION_COOKIE, ""))
 
 
 def require_command(request: Request) -> None:

@@ -10,6 +10,7 @@ from groundwatch_dashboards.access import Access
 from groundwatch_dashboards.api import api_router
 from groundwatch_dashboards.pages import benchmarks, golden, incidents, labeling, overview, probes, sign_in
 from groundwatch_dashboards.rendering import page
+from groundwatch_dashboards.sessions import Sessions
 from groundwatch_monitor.model.errors import GroundwatchError
 from groundwatch_monitor.project.parts import Parts
 
@@ -25,10 +26,11 @@ def create_app(parts: Parts, command_token: str, serves_pages: bool) -> FastAPI:
     app = FastAPI(title="groundwatch", docs_url=None, redoc_url=None)
     app.state.parts = parts
     app.state.access = access = Access(parts.project.settings, command_token, serves_pages)
+    app.state.sessions = sessions = Sessions(parts.project.settings, parts.project.clock)
 
     @app.middleware("http")
     async def admit(request: Request, call_next: Callable[[Request], Awaitable[Response]]) -> Response:
-        admitted = access.admit(request)
+        admitted = access.admit(request, sessions)
         request.state.visitor = admitted
         response = admitted if isinstance(admitted, Response) else await call_next(request)
         response.headers.update(HEADERS)

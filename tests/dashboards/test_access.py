@@ -41,6 +41,40 @@ def test_a_token_signs_in_and_leads_on_to_the_link(timeline):
     assert away.headers["location"] == "/"
 
 
+def signed_in(timeline):
+    browser = client(timeline, web={"tokens": {"first": TOKEN}})
+    reply = browser.post("/sign-in", data={"entry": TOKEN}, follow_redirects=False)
+    return browser, reply.headers["set-cookie"].partition(";")[0]
+
+
+def is_admitted(timeline, cookie, token=TOKEN):
+    """After a restart, from a browser that has only this cookie."""
+    browser = client(timeline, web={"tokens": {"first": token}})
+    return browser.post("/api/list_queue", json={}, headers={"cookie": cookie}).status_code != 401
+
+
+def test_a_cookie_is_no_token_and_signing_out_ends_only_its_own_session(timeline):
+    _, elsewhere = signed_in(timeline)
+    browser, cookie = signed_in(timeline)
+    secret = cookie.partition("=")[2]
+    assert TOKEN not in cookie
+    assert browser.post("/sign-in", data={"entry": secret}).status_code == 401
+    assert browser.post("/sign-out").url.path == "/sign-in"
+    assert (is_admitted(timeline, cookie), is_admitted(timeline, elsewhere)) == (False, True)
+    assert not is_admitted(timeline, f"groundwatch_token={TOKEN}; groundwatch_session={TOKEN}")
+
+
+def test_a_session_ends_with_its_token_or_after_30_days(timeline):
+    _, cookie = signed_in(timeline)
+    assert not is_admitted(timeline, cookie, token="a-token-that-replaces-it")
+    timeline.clock.advance(days=29)
+    assert is_admitted(timeline, cookie)
+    timeline.clock.advance(days=2)
+    assert not is_admitted(timeline, cookie)
+    signed_in(timeline)
+    assert len(list((timeline.parts.project.settings.data_dir / "sessions").iterdir())) == 1
+
+
 @pytest.mark.parametrize(("peer", "status"), [("127.0.0.2", 200), ("127.0.0.3", 401)])
 def test_a_user_header_counts_only_from_the_proxy(timeline, peer, status):
     browser = client(timeline, peer, web={"user_header": "X-User", "trusted_proxies": ["127.0.0.2"]})
