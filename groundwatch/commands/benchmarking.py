@@ -79,9 +79,7 @@ def benchmark(
             chosen = build_judge(settings, ledger)
             judging = chosen, grader_for(settings, chosen, ledger)
         show = stack.enter_context(progress("Benchmarking", steps))
-        runner = Runner(
-            call, SystemClock(), tested, assistant, judging, Masker(settings.privacy), on_progress=show
-        )
+        runner = Runner(call, SystemClock(), tested, assistant, judging, Masker(settings), on_progress=show)
         run = runner.run(questions, sample, seed, fresh=fresh)
     if as_json:
         print_json(run)

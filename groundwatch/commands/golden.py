@@ -176,9 +176,7 @@ def generate(corpus: Path, count: int, seed: int, judge: str | None) -> None:
         try:
             with progress("Writing", len(drawn)) as show:
                 for turn in pool.map(
-                    lambda passage: write_question(
-                        llm, Masker(settings.privacy), passage, SystemClock().now()
-                    ),
+                    lambda passage: write_question(llm, Masker(settings), passage, SystemClock().now()),
                     drawn,
                 ):
                     written.append(turn)
@@ -200,10 +198,12 @@ def check(corpus: Path, accept: bool) -> None:
     """Flag the questions whose passages changed in CORPUS, or are gone from it."""
     from groundwatch_monitor.golden.corpus import flag_outdated, passage_hashes, read_corpus
     from groundwatch_monitor.golden.sets import WORKING, golden_set
+    from groundwatch_monitor.masking.masker import Masker
 
     call = options.caller()
     labels = {label for question in call(golden_set, WORKING).questions for label in question.relevant_ids}
-    flags = call(flag_outdated, passage_hashes(read_corpus(corpus), labels), accept)
+    hashes = passage_hashes(read_corpus(corpus), labels, Masker(options.settings()).passage_id)
+    flags = call(flag_outdated, hashes, accept)
     print_table(["question", "problem"], flags.items(), "No passage has changed since it was first seen.")
     sys.exit(int(bool(flags)))
 

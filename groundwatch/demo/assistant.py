@@ -43,7 +43,7 @@ def run_benchmarks(project: Project, call: Caller, judge: Judge) -> None:
             settings,
             assistant,
             (judge, EntailmentGrader(judge)),
-            Masker(project.settings.privacy),
+            Masker(project.settings),
         )
         review_run(
             project, runner.run(golden_set(project.store, LATEST), scheduled=True).run_id, notify=False

@@ -50,7 +50,7 @@ def fill(timeline):
     assistant = CallableAssistant(
         settings.assistant, lambda _: (TRUE, [{"id": "returns#opened", "text": TRUE}])
     )
-    Runner(timeline.call, timeline.clock, settings.assistant, assistant, None, Masker(settings.privacy)).run(
+    Runner(timeline.call, timeline.clock, settings.assistant, assistant, None, Masker(settings)).run(
         sets.golden_set(project.store, "v1")
     )
     timeline.feed([turn("2026-03-10T00:30")])

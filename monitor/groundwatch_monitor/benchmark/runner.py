@@ -128,7 +128,8 @@ class Runner:
             turn, [question.reference_answer or "", *question.key_facts]
         )
         changes = {"question": turn.question, "reference_answer": reference or None, "key_facts": facts}
-        return AssistantAnswer(turn=turn, question=question.model_copy(update=changes))
+        ids = {"relevant_ids": [self.masker.passage_id(name) for name in question.relevant_ids]}
+        return AssistantAnswer(turn=turn, question=question.model_copy(update=changes | ids))
 
     def _ask_in_time(self, key: str, question: GoldenQuestion) -> dict[str, AssistantAnswer]:
         """Asks on a thread of its own, which we abandon if the assistant hangs."""
@@ -204,7 +205,7 @@ class Runner:
     ) -> Result:
         turn = answer.turn
         metrics = (
-            grade_retrieval(question, turn) | judged.metrics
+            grade_retrieval(answer.question or question, turn) | judged.metrics
             if turn
             else grade_error(question, self.judging and self.judging[1])
         )

@@ -36,7 +36,7 @@ def run_scheduled_benchmark(project: Project, call: Caller, judge: Judge, stop: 
             settings.assistant,
             assistant,
             judging,
-            Masker(settings.privacy),
+            Masker(settings),
             stop,
         )
         for golden in [fixed, working] if working.questions and working.hash != fixed.hash else [fixed]:

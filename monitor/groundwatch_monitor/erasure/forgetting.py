@@ -25,7 +25,7 @@ class Forgotten(BaseModel):
 def forget(
     store: Store, settings: Settings, /, conversation_ids: list[str], turn_ids: list[str]
 ) -> Forgotten:
-    masker = Masker(settings.privacy)
+    masker = Masker(settings)
     conversations, turns = (list({*ids, *map(masker.id, ids)}) for ids in (conversation_ids, turn_ids))
 
     def is_theirs(question: GoldenQuestion) -> bool:

@@ -1,7 +1,7 @@
 """A corpus file, and flags on the questions whose passages changed in it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,11 +39,14 @@ def read_corpus(path: Path) -> list[Passage]:
     return passages
 
 
-def passage_hashes(corpus: Sequence[Passage], relevant_ids: set[str]) -> dict[str, str]:
-    """A hash of the text under each of these ids that the corpus has."""
+def passage_hashes(
+    corpus: Sequence[Passage], relevant_ids: set[str], masked_id: Callable[[str], str] = str
+) -> dict[str, str]:
+    """A hash of the text under each of these ids that the corpus has, as given or as masked."""
     texts = defaultdict(list)
     for passage in corpus:
-        for label in relevant_ids.intersection(passage.context.labels):
+        labels = passage.context.labels
+        for label in relevant_ids.intersection([*labels, *map(masked_id, labels)]):
             texts[label].append(passage.context.text)
     return {label: text_key(" ".join(parts)) for label, parts in texts.items()}
 

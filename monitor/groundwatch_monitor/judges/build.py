@@ -58,7 +58,7 @@ def llm_judge(settings: Settings, ledger: Ledger) -> LlmJudge:
     llm = Llm(chosen.model, _transport(kind, settings.judge), budget)
     grounds = Grounds(settings.judge.facts, settings.judge.ignore)
     return LlmJudge(
-        kind, llm, settings.judge.concurrency, chosen.max_context_chars, grounds, Masker(settings.privacy)
+        kind, llm, settings.judge.concurrency, chosen.max_context_chars, grounds, Masker(settings)
     )
 
 

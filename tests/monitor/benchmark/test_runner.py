@@ -32,7 +32,7 @@ def run(timeline, assistant, questions, kind=None, settings=None, **options):
         judge = build_judge(Settings(judge={"kind": kind}), RunLedger())
         judging = judge, grader_for(Settings(judge={"kind": kind}), judge, RunLedger())
     tested = CallableAssistant(settings, assistant) if assistant else build_assistant(settings)
-    runner = Runner(timeline.call, timeline.clock, settings, tested, judging, Masker(Settings().privacy))
+    runner = Runner(timeline.call, timeline.clock, settings, tested, judging, Masker(Settings()))
     return runner.run(GoldenSet(name="v1", questions=questions), **options)
 
 
@@ -147,3 +147,11 @@ def test_a_sample_is_seeded_and_stratified():
     assert (
         sample == stratified_sample(questions[::-1], 30, seed=1) != stratified_sample(questions, 30, seed=2)
     )
+
+
+def test_a_relevant_id_that_holds_an_address_matches_its_masked_passage(timeline):
+    name = "mail/ana@example.org/3"
+    question = HOURS.model_copy(update={"relevant_ids": [name]})
+    [result] = run(timeline, lambda _: (OPENS, [{"id": name, "text": OPENS}]), [question]).results
+    assert result.metrics["mrr"] == 1
+    assert "ana@" not in result.model_dump_json()

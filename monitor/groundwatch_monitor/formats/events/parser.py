@@ -33,7 +33,7 @@ FURTHEST_AHEAD_SECONDS = 365 * 86_400
 class EventParser:
     def __init__(self, settings: Settings) -> None:
         self.opener = MessageOpener(settings.mapping)
-        self._masker = Masker(settings.privacy)
+        self._masker = Masker(settings)
         self._sample_rate = settings.sample_rate
         self._down_at_or_below = settings.feedback.down_at_or_below
 
