@@ -8,7 +8,7 @@ from groundwatch_monitor.masking.found import Found
 from groundwatch_monitor.masking.numbering_plans import is_international, national_patterns
 from groundwatch_monitor.masking.phones import phone_value
 
-_NUMBER_CHARACTERS = bytes.maketrans(b"123456789 ().-", b"0" * 14)
+_DIGITS_TO_ZERO, _SEPARATORS = bytes.maketrans(b"123456789", b"0" * 9), b" ().-"
 _SHORTEST_NUMBER = b"0" * 9
 _NUMBER = re.compile(
     r"(?<![A-Za-z0-9])(?:[0-9]{9,16}|(?P<american>[0-9]{3}\)?[ .-][0-9]{3}[ .-][0-9]{4})"
@@ -21,8 +21,9 @@ def may_hold_a_value(name: str) -> bool:
     """Every message's ids are tested, so this turns most away in a fraction of a pattern's time."""
     if "@" in name or "+" in name or "%" in name:
         return True
-    shape = name.encode("utf-8", "replace").translate(_NUMBER_CHARACTERS)
-    return shape.count(_SHORTEST_NUMBER) > 0 and not _UUID.fullmatch(name)
+    if len(name) < 9 or (len(name) == 36 and name[8:24:5] == "----"):  # too short, or a UUID
+        return False
+    return name.encode("utf-8", "replace").translate(_DIGITS_TO_ZERO, _SEPARATORS).count(_SHORTEST_NUMBER) > 0
 
 
 def numbers_in_id(name: str, regions: tuple[str, ...]) -> list[Found]:

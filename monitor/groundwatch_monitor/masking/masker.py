@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from groundwatch_monitor.masking.found import Found, searchable, without
@@ -14,6 +14,7 @@ from groundwatch_monitor.model.score import Claim, Quote, Score
 from groundwatch_monitor.model.turn import Context, Turn
 from groundwatch_monitor.settings.schema import Settings
 
+_JSON_FIELD = re.compile(r'"(\w{1,60})"\s*:\s*"?([^",{}]{1,200})')
 # The name of a tag that says what its value is, as user_phone and apiKey do.
 _TELLING_NAME = re.compile(
     r"(phone|mobile|whatsapp|fax|card|(?:(?<=api)|(?<=api[_-]))key|token|secret|password)[_-]?(?:number|no)?\Z",
@@ -77,6 +78,13 @@ class Masker:
 
     def text(self, text: str) -> str:
         return self.texts([text])[0].text
+
+    def raw_message(self, text: str) -> str:
+        """JSON that could not be read. The names of its fields still say which of them are ids or phone numbers."""
+        fields = _JSON_FIELD.findall(text)
+        ids = (value.strip() for name, value in fields if name.lower().endswith("id"))
+        in_ids = [each for name in ids for each in self._found_in_id(name)]
+        return self.texts([text], [*in_ids, *self._found_by_name(fields)])[0].text
 
     def turn(self, turn: Turn) -> Turn:
         return self.turn_with(turn, [])[0]
@@ -156,13 +164,16 @@ class Masker:
             *(part for tag in turn.tags.items() for part in tag),
             *others,
         ]
-        in_tags = [
+        in_tags = self._found_by_name(turn.tags.items())
+        return self.texts(texts, [*in_tags, *self._found_in_id(turn.conversation_id)])
+
+    def _found_by_name(self, fields: Iterable[tuple[str, str]]) -> list[Found]:
+        return [
             each
-            for name, value in turn.tags.items()
+            for name, value in fields
             if (word := _TELLING_NAME.search(name))
             for each in find_sensitive(searchable(f"{word[1]}: {value}"), self._regions)
         ]
-        return self.texts(texts, [*in_tags, *self._found_in_id(turn.conversation_id)])
 
 
 class _Placeholders:

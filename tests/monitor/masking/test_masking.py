@@ -1,5 +1,6 @@
 import json
 import time
+from datetime import UTC, datetime
 
 import phonenumbers
 import pytest
@@ -10,6 +11,7 @@ from groundwatch import score
 from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.judges.build import local_judge
 from groundwatch_monitor.masking.masker import Masker
+from groundwatch_monitor.model.batch import Chunk
 from groundwatch_monitor.model.score import Claim, Score
 from groundwatch_monitor.model.turn import Context, Turn
 from groundwatch_monitor.settings.schema import Settings
@@ -186,6 +188,15 @@ def test_an_id_that_holds_a_value_is_hashed(name):
 )
 def test_other_ids_are_kept(name):
     assert masker.id(name) == name
+
+
+def test_the_excerpt_of_a_broken_message_keeps_no_value():
+    cut = b'{"conversation_id": 14155550134, "tags": {"user_phone": "4155550135"}, "answer": "Ye'
+    chunk = Chunk(stream="turns", start=0, end=1, records=[(0, cut, 0)])
+    [reject] = EventParser(Settings()).sample(chunk, datetime.now(UTC)).rejects
+    assert reject.excerpt == cut.decode().replace("14155550134", "[PHONE_1]").replace(
+        "4155550135", "[PHONE_2]"
+    )
 
 
 def test_a_quote_names_its_passage_as_the_caller_did():

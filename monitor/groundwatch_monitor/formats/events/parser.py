@@ -161,7 +161,7 @@ class EventParser:
                 about = self._masker.id(name[:MAX_ID_CHARS])
             # Masked before it is cut, or the cut could leave half of an address unrecognised.
             start = _ESCAPE.sub(" ", record[1][: 5 * EXCERPT_CHARS].decode(errors="replace"))
-            excerpt = self._masker.text(start)[:EXCERPT_CHARS]
+            excerpt = self._masker.raw_message(start)[:EXCERPT_CHARS]
         return Reject(
             stream=stream,
             position=record[0],
