@@ -71,6 +71,13 @@ class Saboteur:
         self.service.dashboard()
 
 
+def is_lost(alert: dict, heard: list[str]) -> bool:
+    """Slack is set up, so only a notice, such as the end of an incident that paged nobody, may be just logged."""
+    if alert["delivery"] == "logged":
+        return not alert["notice"]
+    return not any(alert["title"] in text for text in heard)
+
+
 def run_with_faults(
     folder: Path, broker: Broker, turns: int, faults: int, sample_rate: float
 ) -> dict[str, object]:
@@ -110,10 +117,7 @@ def run_with_faults(
         "rows compared": {name: len(rows) for name, rows in undisturbed.items()},
         "differing": [name for name in undisturbed if undisturbed[name] != disturbed[name]],
         "alerts": len(alerts),
-        "alerts lost": sum(
-            alert["delivery"] != "logged" and not any(alert["title"] in text for text in heard)
-            for alert in alerts
-        ),
+        "alerts lost": sum(is_lost(alert, heard) for alert in alerts),
         "messages repeated": len(heard) - len(set(heard)),
     }
 

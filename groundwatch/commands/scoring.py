@@ -74,7 +74,7 @@ def rescore(failed: bool, since: date | None, judge: str | None) -> None:
 
     with judging_owner(options.settings({"judge.kind": judge}), "rescore", notify=False) as (call, threads):
         count = call(requeue_turns, failed, since)
-        wait_for_judge(call, threads)
+        wait_for_judge(call, threads, days_to_hold=set())
         call(finish_replay, set(), False)
         still_failed = call(count_failed, since)
     print(f"Judged {count:,} turns again; {still_failed:,} failed.")

@@ -10,6 +10,7 @@ from groundwatch.runtime.folder import OwnerAddress, caller_of, publishing_addre
 from groundwatch.runtime.threads import Threads
 from groundwatch_consumers.judging import JudgeWorkers
 from groundwatch_dashboards.server import serving
+from groundwatch_monitor.ingest.rescoring import judge_asked_for, require_judge
 from groundwatch_monitor.judges.build import build_judge
 from groundwatch_monitor.judges.judge import Judge
 from groundwatch_monitor.project.live import JudgeStatus
@@ -51,8 +52,11 @@ def judging_owner(settings: Settings, command: str, notify: bool) -> Iterator[tu
             reach(settings, accept=lambda address: address.command in ("run", "demo"))
         )
         if isinstance(owner, Parts):
+            # The spending cap is announced once a day, and it stops the service's judge too.
+            notify = notify or owner.project.store.belongs_to_service()
             threads = stack.enter_context(running(owner, command, pages=False, notify=notify)).threads
         else:
+            caller_of(owner)(require_judge, judge_asked_for(settings.judge))
             log.info("The running service does the judging, with its own settings.")
             threads = Threads()
         yield caller_of(owner), threads

@@ -39,7 +39,7 @@ class Replayed:
 
 def replay_file(settings: Settings, call: Caller, threads: Threads, path: Path, notify: bool) -> Replayed:
     result = read_file(settings, call, threads.stop, path)
-    wait_for_judge(call, threads)
+    wait_for_judge(call, threads, result.days)
     call(finish_replay, result.days, notify)
     return result
 
@@ -54,15 +54,15 @@ def read_file(settings: Settings, call: Caller, stop: threading.Event, path: Pat
 
         def store(chunks: Iterable[Chunk]) -> None:
             batches = [parser.sample(chunk, clock.now()) for chunk in chunks]
-            call(hold_days_open)
-            for reject in call(store_batches, batches):
-                result.problems.report(source.rows.where(reject.position), reject.detail)
-            result.turns += sum(len(batch.times) for batch in batches)
-            result.kept += sum(len(batch.turns) for batch in batches)
             slots = {seconds // SLOT_SECONDS for batch in batches for seconds in batch.times}
             result.days |= {
                 calendar.day_of(datetime.fromtimestamp(slot * SLOT_SECONDS, UTC)) for slot in slots
             }
+            call(hold_days_open, result.days)
+            for reject in call(store_batches, batches):
+                result.problems.report(source.rows.where(reject.position), reject.detail)
+            result.turns += sum(len(batch.times) for batch in batches)
+            result.kept += sum(len(batch.turns) for batch in batches)
             show(source.rows.bytes_read())
 
         ingest(source, store, stop)
@@ -70,7 +70,7 @@ def read_file(settings: Settings, call: Caller, stop: threading.Event, path: Pat
     return result
 
 
-def wait_for_judge(call: Caller, threads: Threads) -> None:
+def wait_for_judge(call: Caller, threads: Threads, days_to_hold: set[date]) -> None:
     backlog = call(judge_backlog)
     total = least = backlog.pending
     progressed_at = time.monotonic()
@@ -86,7 +86,8 @@ def wait_for_judge(call: Caller, threads: Threads) -> None:
                 )
             show(total - least)
             time.sleep(0.1)
-            call(hold_days_open)
+            if days_to_hold:
+                call(hold_days_open, days_to_hold)
             backlog = call(judge_backlog)
     threads.raise_failure()
 

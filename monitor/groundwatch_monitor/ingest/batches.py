@@ -10,6 +10,7 @@ import numpy as np
 
 from groundwatch_monitor.alerts.delivery.outbox import raise_alert
 from groundwatch_monitor.alerts.detect import health_messages
+from groundwatch_monitor.alerts.detect.watch import STALE
 from groundwatch_monitor.erasure.forgetting import without_forgotten
 from groundwatch_monitor.ingest.intake import FirstRead, record_intake
 from groundwatch_monitor.labeling.feedback import apply_feedback
@@ -91,7 +92,7 @@ def _without_unstorable(store: Store, batch: Batch, now: datetime) -> Batch:
 def _store_events(store: Store, batches: Sequence[Batch], now: datetime) -> list[Reject]:
     rejects: list[Reject] = []
     for rate, same_rate in groupby(batches, key=lambda batch: batch.sample_rate):
-        rejects += _store_turns(store, list(same_rate), rate)
+        rejects += _store_turns(store, list(same_rate), rate, now)
     ratings = [
         item
         for batch in batches
@@ -105,7 +106,7 @@ def _store_events(store: Store, batches: Sequence[Batch], now: datetime) -> list
     return rejects
 
 
-def _store_turns(store: Store, batches: Sequence[Batch], rate: float) -> list[Reject]:
+def _store_turns(store: Store, batches: Sequence[Batch], rate: float, now: datetime) -> list[Reject]:
     """Returns a reject for each turn whose id is stored with other content."""
     turns = store.turns
     allowed = without_forgotten(store, [turn for batch in batches for turn in batch.turns.values()])
@@ -115,7 +116,9 @@ def _store_turns(store: Store, batches: Sequence[Batch], rate: float) -> list[Re
         for position, turn in batch.turns.items()
         if turn.id in allowed
     ]
-    outcomes = list(zip(placed, turns.add([turn for _, _, turn in placed], rate), strict=True))
+    is_backfill = batches[0].stream.startswith(FILE_STREAM) and store.belongs_to_service()
+    clashes = turns.add([turn for _, _, turn in placed], rate, now - STALE if is_backfill else None)
+    outcomes = list(zip(placed, clashes, strict=True))
     if scores := {
         turn.id: score
         for (batch, _, turn), clash in outcomes

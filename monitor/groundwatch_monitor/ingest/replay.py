@@ -26,7 +26,7 @@ def claim_folder(project: Project, role: Role) -> None:
 
 
 @operation
-def begin_replay(store: Store, settings: Settings, closer: DayCloser, /, into_service: bool) -> None:
+def begin_replay(store: Store, settings: Settings, /, into_service: bool) -> None:
     role, folder = store.database.fact("role"), settings.data_dir
     if role == "demo":
         raise UsageError(f"{folder} holds demo data. Choose another GROUNDWATCH_DATA_DIR.")
@@ -35,19 +35,21 @@ def begin_replay(store: Store, settings: Settings, closer: DayCloser, /, into_se
             f"{folder} holds a service's data. To add this file to its figures pass --into-service; "
             "otherwise set GROUNDWATCH_DATA_DIR to another folder."
         )
-    closer.hold()
 
 
 @operation
-def hold_days_open(closer: DayCloser, /) -> None:
-    closer.hold()
+def hold_days_open(closer: DayCloser, /, days: set[dt.date]) -> None:
+    closer.hold(days)
 
 
 @operation
 def finish_replay(project: Project, closer: DayCloser, /, days: set[dt.date], notify: bool) -> None:
-    if project.store.database.fact("role") is not None:  # more turns may come for today
-        days = {day for day in days if day < project.today()}
     refill_queue(project)
+    if project.store.belongs_to_service():
+        closer.close_backfilled_days(days, notify)
+        return
+    if project.store.database.fact("role") == "demo":  # its today is not over
+        days = {day for day in days if day < project.today()}
     closer.close_replayed_days(days, notify)
 
 

@@ -42,5 +42,9 @@ class Store:
             f"{settings.timezone.key} {settings.threshold} {settings.release_tags} {len(MIGRATIONS)}"
         )
 
+    def belongs_to_service(self) -> bool:
+        """Whether or not the service is running now."""
+        return self.database.fact("role") == "service"
+
     def close(self) -> None:
         self.database.close()

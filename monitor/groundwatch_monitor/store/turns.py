@@ -38,10 +38,13 @@ class Turns:
         """Has it called whenever more turns wait for the judge."""
         self._on_pending = callback
 
-    def add(self, turns: Sequence[Turn], sample_rate: float | None) -> list[bool]:
+    def add(
+        self, turns: Sequence[Turn], sample_rate: float | None, live_since: datetime | None = None
+    ) -> list[bool]:
         """Stores new turns as pending. Says of each whether its id is taken by other content.
 
-        Without a rate, the turns are part of no sample.
+        Without a rate, the turns are part of no sample. Those from before `live_since` are a backfill: like
+        rescored turns they are judged last, and the early warning neither awaits nor sees them.
         """
         if not turns:
             return []
@@ -56,17 +59,21 @@ class Turns:
                 if turn.id not in hashes:
                     new.append(turn)
                 clashes.append(hashes.setdefault(turn.id, content) != content)
-            self._insert(new, hashes, sample_rate)
+            self._insert(new, hashes, sample_rate, live_since)
             self._db.after_commit(self._on_pending)
             self._raise_rate([turn_id for turn_id, _ in stored], sample_rate)
         return clashes
 
     def next_pending(self, count: int, skip: Collection[str], today: date) -> list[Turn]:
-        """Sampled turns first, today's first, in hash order: a partly judged day is still a random sample."""
+        """Sampled turns first, today's first, in hash order: a partly judged day is still a random sample.
+
+        Rescored and backfilled turns come last, so that they never delay the early warning.
+        """
         ids = self._db.column(
             """SELECT turn_id FROM (SELECT *, timezone($zone, happened_at)::DATE AS day FROM pending)
                WHERE turn_id NOT IN (SELECT unnest($skip::VARCHAR[]))
-               ORDER BY sampled DESC, day > $today, day DESC, point, happened_at LIMIT $count""",
+               ORDER BY queued_at IS NULL, sampled DESC, day > $today, day DESC, point, happened_at
+               LIMIT $count""",
             {"zone": self._calendar.zone.key, "skip": list(skip), "today": today, "count": count},
         )
         return [judged.turn for judged in self.get(ids)]
@@ -138,7 +145,7 @@ class Turns:
         return int(self._db.value("SELECT count(*) FROM pending"))
 
     def oldest_waiting(self) -> Waiting | None:
-        """Of the sampled turns that have never been judged."""
+        """Of the live sampled turns that have never been judged."""
         [row] = self._db.rows(
             "SELECT min(happened_at), min(queued_at) FROM pending WHERE sampled AND queued_at IS NOT NULL"
         )
@@ -200,7 +207,9 @@ class Turns:
         judge: str | None = self._db.value("SELECT arg_max(judge, scored_at) FROM turns")
         return judge
 
-    def _insert(self, turns: Sequence[Turn], hashes: dict[str, int], rate: float | None) -> None:
+    def _insert(
+        self, turns: Sequence[Turn], hashes: dict[str, int], rate: float | None, live_since: datetime | None
+    ) -> None:
         points, now = [point_of(turn.conversation_id) for turn in turns], self._clock.now()
         self._db.write_rows(
             """INSERT INTO turns BY NAME SELECT * REPLACE (tags::JSON AS tags)
@@ -217,7 +226,10 @@ class Turns:
         self._db.write_rows(
             "INSERT INTO pending {rows}",
             [
-                (turn.id, turn.timestamp, point, point < (rate or 0), now, 0)
+                (
+                    *(turn.id, turn.timestamp, point, point < (rate or 0)),
+                    *(None if live_since and turn.timestamp < live_since else now, 0),
+                )
                 for turn, point in zip(turns, points, strict=True)
             ],
         )

@@ -24,29 +24,40 @@ class DayCloser(LiveState):
         self._project, self._progress, self._judge = project, progress, judge
         #: When reading and judging were last both up to date.
         self._caught_up_at = progress.started_at
-        self._held_until: datetime | None = None
+        #: The days that a replay is adding to, and when its hold on each lapses.
+        self._held_until: dict[date, datetime] = {}
+        #: Those of them that have no live turns, and expect none.
+        self._only_replayed: set[date] = set()
 
-    def hold(self) -> None:
-        """Keeps half-replayed days open. The hold lapses, in case the replay is killed."""
-        self._held_until = self._project.clock.now() + HOLD
+    def hold(self, days: set[date]) -> None:
+        """Keeps half-replayed days open; call it before storing their turns. It lapses if a replay is killed."""
+        store = self._project.store
+        with store.transaction():
+            for day in days - self._held_until.keys():
+                end = self._project.calendar.end_of(day)
+                is_past = self._progress.has_read(end) or day < (store.days.last_closed() or date.min)
+                if is_past and not store.days.between(day, day):
+                    self._only_replayed.add(day)
+            self._held_until |= dict.fromkeys(days, self._project.clock.now() + HOLD)
 
     def close_due_days(self) -> None:
         """Oldest first, and never past a day that must wait, so that a backfill is reported in one message."""
         project, now = self._project, self._project.clock.now()
-        if self._held_until and now < self._held_until:
-            return
         grace = timedelta(minutes=project.settings.alerts.grace_minutes)
         wait = timedelta(hours=project.settings.alerts.wait_hours)
         with self._one_pass(notify=True) as this_pass:
             for day in project.store.days.unsettled():
                 due = project.calendar.end_of(day.day) + grace
+                is_held = now < self._held_until.get(day.day, now)
+                if is_held and (day.closed_at or day.day in self._only_replayed):
+                    continue
                 if day.closed_at:
                     # Only once Kafka is read past the last change, so that half a backfill flips nothing.
                     if self._progress.has_read(max(due, day.changed_at or due)):
                         this_pass.review(day)
                     continue
                 read = self._progress.has_read(due)
-                ready = read and not project.store.turns.awaits_judge(day.day)
+                ready = read and not is_held and not project.store.turns.awaits_judge(day.day)
                 overdue = now >= max(due, day.first_seen_at, self._progress.started_at) + wait
                 if now < due or not (ready or overdue):
                     break
@@ -54,7 +65,7 @@ class DayCloser(LiveState):
             self._advance_to_now(this_pass.watch, now)
 
     def close_replayed_days(self, days: set[date], notify: bool) -> None:
-        """Also ends the hold."""
+        """For a folder that no service writes, where every day and every alert is the replay's."""
         with self._one_pass(notify) as this_pass:
             for day in self._project.store.days.unsettled():
                 if day.day in days and day.closed_at:
@@ -62,7 +73,15 @@ class DayCloser(LiveState):
                 elif day.day in days:
                     this_pass.close(day, fully_read=True)
             this_pass.watch.advance(self._project.clock.now())
-        self._held_until = None
+
+    def close_backfilled_days(self, days: set[date], notify: bool) -> None:
+        """For a service's folder. Ends the hold, and leaves the early warning and live days to the service."""
+        with self._one_pass(notify) as this_pass:
+            for day in self._project.store.days.unsettled():
+                if day.day in days and day.day in self._only_replayed and not day.closed_at:
+                    this_pass.close_backfilled(day)
+            self._only_replayed -= days
+            self._held_until = {day: until for day, until in self._held_until.items() if day not in days}
 
     def _advance_to_now(self, watch: Watch, now: datetime) -> None:
         oldest = self._project.store.turns.oldest_waiting()
@@ -108,6 +127,17 @@ class _Pass:
         elif not is_straggler and not self._said_too_few(day.day):
             self.recorder.tell(day_messages.too_few(project.settings, figures))
 
+    def close_backfilled(self, day: Day) -> None:
+        """Joins no incident: one that on-call never heard of would quieten the next real breach."""
+        project = self._project
+        project.store.days.keep_rate(day.day)
+        figures, breached = self._settle(day, fully_read=True)
+        gaps = day_messages.gaps(figures, True, self._judge_outage)
+        if breached:
+            self.recorder.tell(day_messages.breach(project, figures, gaps))
+        elif gaps:
+            self.recorder.tell(day_messages.incomplete(project.settings, figures, gaps))
+
     def review(self, day: Day) -> None:
         self._project.store.days.keep_rate(day.day)
         if self._project.store.turns.awaits_judge(day.day):
@@ -125,8 +155,11 @@ class _Pass:
             self.watch.day_was_healthy(day.day)
 
     def _record(self, day: Day, fully_read: bool) -> tuple[DayFigures, bool]:
+        self.watch.advance(self._project.calendar.end_of(day.day) - timedelta(microseconds=1))
+        return self._settle(day, fully_read)
+
+    def _settle(self, day: Day, fully_read: bool) -> tuple[DayFigures, bool]:
         project = self._project
-        self.watch.advance(project.calendar.end_of(day.day) - timedelta(microseconds=1))
         [figures] = daily_figures(project.store, project.settings, day.day, day.day)
         if day.breach_reported:
             breached = not self._disproves_breach(figures)
