@@ -24,7 +24,7 @@ def score(file: Path, judge: str | None) -> None:
 
 @click.command()
 @click.argument("file", type=options.FILE)
-@click.option("--sample-rate", type=float, help="Instead of sample_rate; 1 judges every turn.")
+@click.option("--sample-rate", type=float, help="Instead of sample_rate; 1 takes every conversation.")
 @click.option("--notify", is_flag=True, help="Send the alerts to Slack.")
 @click.option("--into-service", is_flag=True, help="Allow a data folder that `run` writes.")
 @options.judge
@@ -48,7 +48,7 @@ def replay(
         result = replay_file(settings, call, threads, file, notify)
         days = [day for day in call(daily_figures) if day.date in result.days]
         print_days(days)
-        log.info("Read %s turns and kept %s.", f"{result.turns:,}", f"{result.kept:,}")
+        log.info("Read %s turns; %s were sampled or rated down.", f"{result.turns:,}", f"{result.kept:,}")
         if result.kept < min(result.turns, settings.alerts.min_conversations):
             log.info(
                 "The sample rate is %g. To judge every turn, pass --sample-rate 1.", settings.sample_rate

@@ -99,10 +99,11 @@ def _store_events(store: Store, batches: Sequence[Batch], now: datetime) -> list
         for item in batch.feedback.items()
         if not store.erasure.is_forgotten("turn", item[1].turn_id)
     ]
-    apply_feedback(
-        store,
-        store.feedback.add(ratings, now) + [turn.id for batch in batches for turn in batch.turns.values()],
-    )
+    turns = [turn for batch in batches for turn in batch.turns.values()]
+    apply_feedback(store, store.feedback.add(ratings, now) + [turn.id for turn in turns])
+    # After the feedback, so that a turn over its conversation's cap is still kept for a thumbs-down.
+    if surplus := store.turns.cap_conversations(turns):
+        store.turns.delete(store.queue.needless(surplus))
     return rejects
 
 

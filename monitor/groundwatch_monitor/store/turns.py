@@ -13,7 +13,10 @@ from groundwatch_monitor.model.score import Score
 from groundwatch_monitor.model.turn import Turn
 from groundwatch_monitor.statistics.sampling import point_of
 from groundwatch_monitor.store.database import Database
-from groundwatch_monitor.store.days import IN_SLICE, Days, Tag
+from groundwatch_monitor.store.days import IN_PERIOD, IN_SLICE, Days, Tag
+
+#: Of one conversation on one day, so that a probe or a bot cannot outvote everyone else.
+MOST_IN_SAMPLE = 20
 
 
 class JudgedTurn(BaseModel):
@@ -63,6 +66,34 @@ class Turns:
             self._db.after_commit(self._on_pending)
             self._raise_rate([turn_id for turn_id, _ in stored], sample_rate)
         return clashes
+
+    def cap_conversations(self, added: Sequence[Turn]) -> list[str]:
+        """Takes these turns' conversations down to their cap for the day. Returns the ids that left the sample.
+
+        The turns with the lowest hashes stay, so the outcome does not depend on the order of arrival.
+        """
+        touched = {(turn.conversation_id, self._calendar.day_of(turn.timestamp)) for turn in added}
+        if not touched:
+            return []
+        conversations, days = [each for each, _ in touched], [day for _, day in touched]
+        with self._db.transaction():
+            # The hash is salted, because the queue's random choice goes by md5(id).
+            surplus = self._db.rows(
+                f"""SELECT id, happened_at FROM turns
+                    JOIN (SELECT unnest($conversations) AS conversation, unnest($days) AS day) touched
+                        ON conversation_id = conversation AND timezone($zone, happened_at)::DATE = day
+                    WHERE {IN_PERIOD} AND point < sample_rate
+                    QUALIFY row_number() OVER (PARTITION BY conversation, day ORDER BY md5('cap ' || id))
+                        > {MOST_IN_SAMPLE}""",
+                self._days.bounds(min(days), max(days))
+                | {"conversations": conversations, "days": days, "zone": self._calendar.zone.key},
+            )
+            if ids := [turn_id for turn_id, _ in surplus]:
+                self._db.write("UPDATE turns SET sample_rate = NULL WHERE id IN ?", [ids])
+                self._db.write("UPDATE pending SET sampled = false WHERE turn_id IN ?", [ids])
+                self._db.write("DELETE FROM unwatched WHERE turn_id IN ?", [ids])
+                self._days.touch(moment for _, moment in surplus)
+        return ids
 
     def next_pending(self, count: int, skip: Collection[str], today: date) -> list[Turn]:
         """Sampled turns first, today's first, in hash order: a partly judged day is still a random sample.
