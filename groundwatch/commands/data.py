@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from groundwatch.commands import options
+from groundwatch_monitor.model.clock import SystemClock
 from groundwatch_monitor.model.errors import UsageError
 from groundwatch_monitor.text.formatting import counted
 
@@ -41,12 +42,23 @@ def restore(file: Path, replace: bool) -> None:
     from groundwatch.runtime.folder import locked
     from groundwatch_monitor.archive import backup as backups
 
-    folder = options.settings().data_dir
-    with locked(folder, accept=lambda _: True) as owner:
+    settings = options.settings()
+    with locked(settings.data_dir, accept=lambda _: True) as owner:
         if owner:
             raise UsageError(f"Stop `groundwatch {owner.command}` first.")
-        aside = backups.restore(file, folder, replace)
-    print(f"Restored {folder}." + (f" The store that it had is now {aside.name}." if aside else ""))
+        aside, erased, knew_erasures = backups.restore(file, settings, SystemClock(), replace)
+    print(
+        f"Restored {settings.data_dir}." + (f" The store that it had is now {aside.name}." if aside else "")
+    )
+    if erased:
+        print(
+            f"What was erased after the backup stays erased. Left out: {counted(erased.turns, 'turn')} "
+            f"and {counted(erased.golden_questions, 'golden question')}."
+        )
+    elif not knew_erasures:
+        print(
+            "The folder has no record of erasures. Run `groundwatch forget` again for any since the backup."
+        )
 
 
 @click.command()
@@ -76,7 +88,7 @@ def forget(conversation_ids: tuple[str, ...], turn_ids: tuple[str, ...]) -> None
     out_of_reach = [
         f"the Kafka topics{topics and f' {topics}'}, and any files that were replayed",
         "backups, exports and saved reports",
-        *(str(file) for file in sorted(settings.data_dir.glob("replaced-*"))),
+        *(f"{file}, which could not be rewritten (delete it)" for file in erased.out_of_reach),
         "feedback whose turn is unknown (erase it with --turn)",
     ]
     if settings.alerts.include_text:

@@ -21,7 +21,7 @@ from groundwatch_monitor.alerts.delivery.slack import slack_notifier
 from groundwatch_monitor.alerts.detect.closing import DayCloser
 from groundwatch_monitor.alerts.detect.health import check_health
 from groundwatch_monitor.archive.backup import REWIND, positions_to_rewind_to
-from groundwatch_monitor.erasure.forgetting import apply_retention
+from groundwatch_monitor.erasure.retention import apply_retention
 from groundwatch_monitor.formats.events.parser import EventParser
 from groundwatch_monitor.ingest.batches import store_batches
 from groundwatch_monitor.ingest.replay import claim_folder

@@ -58,18 +58,22 @@ def test_a_backup_of_a_running_service_restores_and_catches_up(llm_program, brok
     service = program.start("run")
     wait_until(lambda: scored() == 10)
     program.run("backup", backup)
-    broker.produce(topic, day_of_turns("2026-03-02", 5, conversation_id="chat"))
-    wait_until(lambda: scored() == 15)
+    broker.produce(
+        topic, day_of_turns("2026-03-02", 5, conversation_id="chat") + day_of_turns("2026-03-02", 3)
+    )
+    wait_until(lambda: scored() == 18)
     assert "Stop `groundwatch run` first" in program.run("restore", backup, "--replace", status=2).stderr
     assert "Erased 5 turns" in (said := program.run("forget", "chat").stdout)
     assert f"Kafka topics {topic}" in said
-    assert scored() == 10
+    assert scored() == 13
     service.stop()
     assert "--replace" in program.run("restore", backup, status=2).stderr
     assert "not a groundwatch backup" in program.run("restore", __file__, "--replace", status=2).stderr
-    program.run("restore", backup, "--replace")
+    assert "stays erased" in program.run("restore", backup, "--replace").stdout
     service = program.start("run")
-    wait_until(lambda: scored() == 15)
+    # The erased turns are read and counted again, but only the others are stored.
+    wait_until(lambda: sum(day["turns"] for day in program.json("daily")) == 18 and scored() == 13)
+    assert sum(day["sampled"] for day in program.json("daily")) == 13
     service.stop()
 
 

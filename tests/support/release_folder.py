@@ -54,7 +54,7 @@ def fill(timeline):
         sets.golden_set(project.store, "v1")
     )
     timeline.feed([turn("2026-03-10T00:30")])
-    forget(project.store, project.settings, ["erased"], [])
+    forget(project, ["erased"], [])
 
 
 if __name__ == "__main__":

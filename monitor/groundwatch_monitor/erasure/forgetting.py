@@ -1,16 +1,18 @@
-"""Erases conversations on request, and old text on a schedule."""
+"""Erases conversations on request."""
 
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Sequence, Set
+from pathlib import Path
 
 from pydantic import BaseModel
 
+from groundwatch_monitor.erasure.ledger import add_to_ledger
+from groundwatch_monitor.erasure.set_aside import in_set_aside_stores
+from groundwatch_monitor.erasure.tags import erase_tags
 from groundwatch_monitor.masking.masker import Masker
 from groundwatch_monitor.model.question import GoldenQuestion, content_hash
 from groundwatch_monitor.model.turn import Turn
 from groundwatch_monitor.project.operations import operation
 from groundwatch_monitor.project.project import Project
-from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.store.store import Store
 
 
@@ -19,14 +21,36 @@ class Forgotten(BaseModel):
     golden_questions: int
     #: Each frozen version that was replaced, and its successor.
     versions: dict[str, str]
+    #: Stores that `restore` set aside, and that are too damaged to erase from.
+    out_of_reach: list[Path] = []
 
 
 @operation
-def forget(
-    store: Store, settings: Settings, /, conversation_ids: list[str], turn_ids: list[str]
-) -> Forgotten:
-    masker = Masker(settings)
+def forget(project: Project, /, conversation_ids: list[str], turn_ids: list[str]) -> Forgotten:
+    masker = Masker(project.settings)
     conversations, turns = (list({*ids, *map(masker.id, ids)}) for ids in (conversation_ids, turn_ids))
+    erased = _erase(project, conversations, turns)
+    erased.out_of_reach = in_set_aside_stores(project, lambda other: _erase(other, conversations, turns))
+    return erased
+
+
+def forget_again(project: Project, tombstones: Set[str]) -> Forgotten | None:
+    """Erases from a backup what was erased after it was made. None if nothing was."""
+    erasure = project.store.erasure
+    if tombstones <= erasure.tombstones():
+        return None
+    erasure.add_tombstones(tombstones)
+    conversations, turns = erasure.forgotten_yet_stored()
+    for origin in filter(None, (question.origin for question in _golden_questions(project.store))):
+        if origin.conversation_id and erasure.is_forgotten("conversation", origin.conversation_id):
+            conversations.append(origin.conversation_id)
+        if origin.turn_id and erasure.is_forgotten("turn", origin.turn_id):
+            turns.append(origin.turn_id)
+    return _erase(project, conversations, turns)
+
+
+def _erase(project: Project, conversations: list[str], turns: list[str]) -> Forgotten:
+    store = project.store
 
     def is_theirs(question: GoldenQuestion) -> bool:
         return bool(
@@ -38,26 +62,24 @@ def forget(
         turns = list({*turns, *store.erasure.turns_of(conversations)})
         store.erasure.remember_forgetting("conversation", conversations)
         store.erasure.remember_forgetting("turn", turns)
-        versions = {
-            version.name: store.golden.questions_of(version.name) for version in store.golden.versions()
-        }
-        questions = [
-            *(each.question for each in store.golden.working(retired_too=True)),
-            *(each for own in versions.values() for each in own),
-        ]
         # Promoting a question again changes its origin, but its words still come from this conversation.
         promoted = [
             label.golden_id
             for label in store.labels.all()
             if label.turn_id in turns and label.golden_id and not label.replaced
         ]
-        golden_ids = list({question.id for question in questions if is_theirs(question)} | set(promoted))
+        golden_ids = list({each.id for each in _golden_questions(store) if is_theirs(each)} | set(promoted))
+        tags = store.erasure.tags_of(turns)
         erased = store.turns.delete(turns)
         store.erasure.erase_traces(turns, conversations, golden_ids)
+        store.erasure.erase_doubtful_excerpts()
+        erase_tags(project, tags)
+        successors = _replace_versions(store, golden_ids)
         store.golden.delete(golden_ids)
-        successors = _replace_versions(store, versions, golden_ids)
         _erase_from_runs(store, golden_ids)
-    store.database.rewrite()
+        store.erasure.owe_rewrite()
+        add_to_ledger(project.settings.data_dir, store.erasure.tombstones())
+    store.erasure.rewrite(project.clock.now())
     return Forgotten(turns=erased, golden_questions=len(golden_ids), versions=successors)
 
 
@@ -75,21 +97,18 @@ def without_forgotten(store: Store, turns: Sequence[Turn]) -> set[str]:
     return {turn.id for turn in turns} - set(gone)
 
 
-def apply_retention(project: Project) -> None:
-    now, settings = project.clock.now(), project.settings
-    project.store.erasure.drop_excerpts_before(
-        now - timedelta(days=min(30, settings.privacy.retention_days or 30))
-    )
-    if settings.privacy.retention_days:
-        project.store.erasure.drop_text_before(now - timedelta(days=settings.privacy.retention_days))
+def _golden_questions(store: Store) -> list[GoldenQuestion]:
+    golden = store.golden
+    return [
+        *(each.question for each in golden.working(retired_too=True)),
+        *(each for version in golden.versions() for each in golden.questions_of(version.name)),
+    ]
 
 
-def _replace_versions(
-    store: Store, versions: dict[str, list[GoldenQuestion]], golden_ids: list[str]
-) -> dict[str, str]:
+def _replace_versions(store: Store, golden_ids: list[str]) -> dict[str, str]:
     golden, successors = store.golden, {}
     for version in golden.versions():
-        kept = [question for question in versions[version.name] if question.id not in golden_ids]
+        kept = [question for question in golden.questions_of(version.name) if question.id not in golden_ids]
         if len(kept) < version.size:
             digest = content_hash(kept)
             name = successors[version.name] = f"{version.name.partition('+')[0]}+erased.{digest[:4]}"

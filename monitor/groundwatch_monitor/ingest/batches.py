@@ -152,7 +152,7 @@ def _count_once(store: Store, batches: Sequence[Batch], rejects: Sequence[Reject
         times.append(np.array(batch.times)[fresh])
         entries.append((batch.stream, np.array(batch.id_hashes, dtype=np.uint64)[fresh], positions[fresh]))
         own_rejects = [
-            reject
+            store.erasure.without_erased_text(reject)
             for reject in rejects
             if reject.stream == batch.stream
             and batch.start <= reject.position < batch.end

@@ -32,6 +32,8 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        #: Held while the file is copied. Take it before a transaction, never inside one.
+        self.copying = threading.RLock()
         self._writing = threading.RLock()
         self._gate = threading.Condition()
         self._queries_running = 0
@@ -130,19 +132,32 @@ class Database:
     def copy_to(self, target: Path) -> None:
         """A consistent snapshot, taken while others go on writing. The target appears only when it is whole."""
         partial, name = target.with_name(target.name + ".partial"), f"copy_{threading.get_ident()}"
-        for leftover in (partial, partial.with_name(partial.name + ".wal")):
-            leftover.unlink(missing_ok=True)
-        self.rows(f"ATTACH {sql_string(partial)} AS {name} {_OPTIONS}")
-        try:
-            self.rows(f"BEGIN; COPY FROM DATABASE store TO {name}; COMMIT")
-        finally:
-            self.rows(f"DETACH {name}")
-        partial.replace(target)
 
-    def rewrite(self) -> None:
-        """Replaces the file with a fresh copy, because deleted rows linger in DuckDB's free blocks."""
+        def remove_partial() -> None:
+            for leftover in (partial, partial.with_name(partial.name + ".wal")):
+                leftover.unlink(missing_ok=True)
+
+        with self.copying:  # a rewrite would close the connection under the copy
+            remove_partial()
+            try:
+                self.rows(f"ATTACH {sql_string(partial)} AS {name} {_OPTIONS}")
+                self.rows(f"BEGIN; COPY FROM DATABASE store TO {name}; COMMIT")
+                self.rows(f"DETACH {name}")
+            except BaseException:
+                for undo in ("ROLLBACK", f"DETACH {name}"):
+                    with suppress(duckdb.Error, GroundwatchError):
+                        self.rows(undo)
+                remove_partial()  # it holds text, and may have filled the disk
+                raise
+            partial.replace(target)
+
+    def rewrite(self, then: Callable[[], None] = lambda: None) -> None:
+        """Replaces the file with a fresh copy, because deleted rows linger in DuckDB's free blocks.
+
+        `then` is called before any other thread can write again.
+        """
         fresh = self.path.with_suffix(".rewritten")
-        with self._writing:
+        with self.copying, self._writing:
             self.copy_to(fresh)
             with self._gate:
                 self._gate_is_open = False  # or a steady stream of readers would keep this waiting for ever
@@ -152,6 +167,7 @@ class Database:
                 self._root.close()
                 fresh.replace(self.path)
                 self._open()
+            then()
 
     @contextmanager
     def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:

@@ -1,5 +1,7 @@
 """The tables of one data folder."""
 
+from pathlib import Path
+
 from groundwatch_monitor.model.clock import Clock
 from groundwatch_monitor.settings.schema import Settings
 from groundwatch_monitor.store.alerts import Alerts
@@ -21,9 +23,9 @@ FILE_NAME = "groundwatch.duckdb"
 
 
 class Store:
-    def __init__(self, settings: Settings, clock: Clock) -> None:
+    def __init__(self, settings: Settings, clock: Clock, file: Path | None = None) -> None:
         calendar = settings.calendar
-        self.database = database = Database(settings.data_dir / FILE_NAME)
+        self.database = database = Database(file or settings.data_dir / FILE_NAME)
         self.transaction = database.transaction
         self.days = Days(database, calendar, clock)
         self.turns = Turns(database, calendar, clock, self.days)
