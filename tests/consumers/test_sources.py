@@ -122,6 +122,17 @@ def test_tombstones_and_aborted_transactions_are_no_events_and_leave_no_lag(brok
     assert events_in(chunks) == [EVENTS[0], EVENTS[2]]
 
 
+def test_a_join_that_outlasts_every_poll_still_completes(broker, monkeypatch):
+    """Each reply then comes between two polls, as it does from a distant or busy broker."""
+    monkeypatch.setattr("groundwatch_consumers.kafka.source.QUIET_SECONDS", 0.002)
+    monkeypatch.setattr("groundwatch_consumers.kafka.source.PROGRESS_SECONDS", 0.1)
+    broker.produce(topic := broker.new_topic(1), EVENTS)
+    chunks = []
+    with open_kafka(broker, topic) as source:
+        wait_until(lambda: chunks.extend(source.poll()) or source.commit() or chunks, 30, pause=0.3)
+    assert events_in(chunks)[0] == EVENTS[0]
+
+
 def test_offsets_that_expired_unread_are_a_gap(broker, kafka_source):
     topic = broker.new_topic(1)
     with kafka_source(broker, topic, start="latest"):

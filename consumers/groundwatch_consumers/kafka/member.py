@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from kafka import KafkaConsumer, TopicPartition
+from kafka.errors import RebalanceInProgressError
 
 from groundwatch_consumers.kafka.client import TIMEOUT_MS
 
 #: An offset, the value (None for a tombstone), and milliseconds since the epoch (under 1 if it has no time).
 Message = tuple[int, bytes | None, int]
+_SHORTEST_JOIN_SECONDS, _LONGEST_JOIN_SECONDS = 0.5, 16
 
 
 class Member(Protocol):
@@ -28,14 +30,26 @@ class Member(Protocol):
 class PythonMember:
     def __init__(self, consumer: KafkaConsumer, topics: Sequence[str]) -> None:
         self._consumer = consumer
+        self._refused_commits = 0
+        self._join_seconds = 0.0
         consumer.subscribe(topics)
 
     def poll(self, seconds: float, most: int) -> list[tuple[TopicPartition, list[Message]]]:
+        seconds, self._join_seconds = max(seconds, self._join_seconds), 0
         polled = self._consumer.poll(seconds * 1000, most)
         return [(partition, as_messages(records)) for partition, records in polled.items()]
 
     def commit(self) -> None:
-        self._consumer.commit(timeout_ms=TIMEOUT_MS)
+        try:
+            self._consumer.commit(timeout_ms=TIMEOUT_MS)
+        except RebalanceInProgressError:
+            # kafka-python discards a join that ends between two polls, so short polls may never finish one.
+            self._join_seconds = min(
+                _SHORTEST_JOIN_SECONDS * 2 ** min(self._refused_commits, 8), _LONGEST_JOIN_SECONDS
+            )
+            self._refused_commits += 1
+            raise
+        self._refused_commits = 0
 
     def positions(self) -> dict[TopicPartition, int]:
         consumer = self._consumer
