@@ -56,7 +56,7 @@ def _golden_questions(shop: list[Article]) -> list[GoldenQuestion]:
             id=f"{article.id}-{number}",
             question=question,
             relevant_ids=[article.id],
-            reference_answer=article.text,
+            reference_answer=f"{article.text.partition('. ')[0]}.",
             tags={"topic": article.topic},
         )
         for article in shop
@@ -78,5 +78,5 @@ def _answer(index: list[Article], question: str) -> dict[str, object]:
         return sum(word in known for word in asked) / len(asked)
 
     retrieved = sorted(index, key=match, reverse=True)[:3]
-    answer = retrieved[0].faithful[0] if match(retrieved[0]) > 0.8 else REFUSAL
+    answer = retrieved[0].answered(faults=0) if match(retrieved[0]) > 0.8 else REFUSAL
     return {"answer": answer, "contexts": [article.as_context() for article in retrieved]}

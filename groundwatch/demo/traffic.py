@@ -1,6 +1,7 @@
 """Two weeks of the shop's conversations. Part-way, prompt v13 makes the assistant stray, and is rolled back."""
 
 import random
+import re
 import tomllib
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -13,25 +14,30 @@ DAYS = 14
 CONVERSATIONS_A_DAY = 4_500
 RELEASE = timedelta(days=9, hours=9)
 ROLLBACK = timedelta(days=11, hours=1)
-STRAY_SHARE = {"v12": 0.025, "v13": 0.5}
+#: How often an answer has no fault, one, or two.
+FAULTS = {"v12": (0.84, 0.14, 0.02), "v13": (0.3, 0.2, 0.5)}
 UNANSWERABLE = ["Do you sell kayaks?", "Are you hiring mechanics?", "Can I rent a tandem for a day?"]
 REFUSAL = "I'm sorry, I couldn't find anything about that. Is there something else I can help with?"
 COMPLAINTS = {
     "wrong": ["Your website says something else.", "The shop told me the opposite.", None],
     "incomplete": ["That is not what I asked.", None],
 }
+_CHOICE = re.compile(r"\{(.*?)\|(.*?)\}")
 
 
 class Article(BaseModel):
     id: str
     text: str
     questions: list[str]
-    faithful: list[str]
-    stray: list[str]
+    answer: str
 
     @property
     def topic(self) -> str:
         return self.id.partition("#")[0]
+
+    def answered(self, faults: int) -> str:
+        wordings = iter([2] * faults)
+        return _CHOICE.sub(lambda choice: choice[next(wordings, 1)], self.answer)
 
     def as_context(self) -> dict[str, str]:
         return {"id": self.id, "text": self.text}
@@ -53,15 +59,14 @@ def events(start: datetime, end: datetime) -> Iterator[dict[str, Any]]:
             if (moment := start + elapsed + timedelta(seconds=40 * place)) >= end:
                 return
             article = chance.choice(shop)
-            neighbours = [other for other in shop if other.topic == article.topic and other is not article]
-            retrieved = [article, chance.choice(neighbours)]
-            strays = chance.random() < STRAY_SHARE[version]
-            question, answer = (
-                chance.choice(article.questions),
-                chance.choice(article.stray if strays else article.faithful),
-            )
+            retrieved = [
+                article,
+                next(one for one in shop if one.topic == article.topic and one is not article),
+            ]
+            (faults,) = chance.choices(range(3), FAULTS[version])
+            question, answer = article.questions[0], article.answered(faults)
             if chance.random() < 0.04:
-                question, answer, strays = chance.choice(UNANSWERABLE), REFUSAL, False
+                question, answer, faults = chance.choice(UNANSWERABLE), REFUSAL, 0
             turn_id = f"demo-{number}-{place}"
             yield {
                 "id": turn_id,
@@ -72,8 +77,8 @@ def events(start: datetime, end: datetime) -> Iterator[dict[str, Any]]:
                 "contexts": [passage.as_context() for passage in retrieved],
                 "tags": {"topic": article.topic, "prompt_version": version, "channel": channel},
             }
-            if chance.random() < (0.012 if strays else 0.0004):
-                category = "wrong" if strays else "incomplete"
+            if chance.random() < (0.0004, 0.002, 0.012)[faults]:
+                category = "wrong" if faults else "incomplete"
                 yield {
                     "turn_id": turn_id,
                     "rating": "down",

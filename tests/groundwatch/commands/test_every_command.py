@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from groundwatch.cli import groundwatch
+from groundwatch.demo.traffic import articles
 from tests.support.loopback import Llm
 from tests.support.program import InProcessProgram, write_jsonl
 from tests.support.timeline import FALSE, TRUE, day_of_turns, turn
@@ -161,6 +162,7 @@ def beside(filled, writer, broker, tmp_path_factory):
 def _short_demo(monkeypatch):
     """The whole demo takes over a minute, and is tested with its pages."""
     monkeypatch.setattr("groundwatch.demo.traffic.CONVERSATIONS_A_DAY", 100)
+    monkeypatch.setattr("groundwatch.demo.assistant.articles", lambda: articles()[:3])
 
 
 def test_every_case_is_of_a_command():
