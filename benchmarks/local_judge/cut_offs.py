@@ -1,58 +1,55 @@
-"""The last stage of the fit: the answer's risk, the threshold and the cascade's cut-off."""
+"""The last step of the fit: the threshold and the cascade's cut-off, from rows that the weights never saw."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 from sklearn.metrics import f1_score
 
-from benchmarks.local_judge.labelled import Labelled
-from benchmarks.local_judge.measures import PAGES_UNDER
-from benchmarks.local_judge.probes import fit_logistic
-from groundwatch_monitor.judges.local.conflicts import Features
-from groundwatch_monitor.judges.local.parameters import Array, Parameters
-from groundwatch_monitor.judges.local.risk import answer_summary, final_risks
+from benchmarks.local_judge.corpus import written_answers
+from benchmarks.local_judge.labelled import Labelled, ragtruth
+from benchmarks.local_judge.measures import PAGES_UNDER, Outcome
+from groundwatch_monitor.judges.grounds import Grounds
+from groundwatch_monitor.judges.local.model.encoder import Encoder
+from groundwatch_monitor.judges.local.model.parameters import Parameters
+from groundwatch_monitor.judges.local.scoring import Scorer
 
-# The aims are 95% and 3%. These leave a margin for answers that the fit has not seen.
-UNFAITHFUL_SENT_ON = 0.975
-FAITHFUL_PAGED = 0.027
-
-
-class Unseen(NamedTuple):
-    """An answer, and the risks that a fit without its source gave its claims."""
-
-    row: Labelled
-    claims: list[Features]
-    own: Array
+GOOD_PAGED = 0.03
+BAD_SENT_ON = 0.96
 
 
-def with_cut_offs(fitted: Parameters, unseen: list[Unseen]) -> Parameters:
-    unseen = [one for one in unseen if one.row.dataset != "falsified"]
-    answer = fit_logistic(
-        np.array([answer_summary(one.claims, one.own) for one in unseen]),
-        [not one.row.faithful for one in unseen],
-        [1 if one.row.dataset != "fitting" else 0.5 if one.row.faithful else 0.12 for one in unseen],
-        strength=3,
+def tuning_rows(data: Path) -> list[Labelled]:
+    answers = written_answers("tune", data)
+    return (
+        [one.good for one in answers]
+        + [one.bad for one in answers[::2] if one.twins]
+        + ragtruth(data, "tune")
     )
-    by_people = [one for one in unseen if one.row.dataset != "fitting"]
-    risks = [final_risks(one.claims, one.own, answer) for one in by_people]
-    unfaithful = np.array([not one.row.faithful for one in by_people])
-    is_qa = np.array([one.row.task == "qa" for one in by_people])
-    worst = np.array([claims.max() for claims in risks])
-    settle_under = np.quantile(worst[unfaithful & is_qa], 1 - UNFAITHFUL_SENT_ON)
-    threshold = _threshold(risks, unfaithful, is_qa)
-    return replace(fitted, answer=answer, threshold=threshold, settle_under=round(float(settle_under), 4))
 
 
-def _threshold(risks: list[Array], unfaithful: Array, is_qa: Array) -> float:
-    """The best F1, overall and on QA, among the thresholds that rarely put a faithful answer under 0.7."""
-    grid = np.arange(0.2, 0.8, 0.01)
-    f1, paged = [], []
-    for threshold in grid:
-        scores = np.array([(claims < threshold).mean() for claims in risks])
-        f1.append(f1_score(unfaithful, scores < 1) + f1_score(unfaithful[is_qa], scores[is_qa] < 1))
-        paged.append((scores[~unfaithful] < PAGES_UNDER).mean())
+def with_cut_offs(parameters: Parameters, folder: Path, data: Path) -> Parameters:
+    rows, encoder = tuning_rows(data), Encoder(folder, parameters)
+    with encoder.leaving_cores_to_the_model():
+        scores = Scorer(encoder, Grounds(), parameters.threshold, "").score([row.turn for row in rows])
+    outcomes = [Outcome(*both) for both in zip(rows, scores, strict=True)]
+    return replace(parameters, threshold=threshold(outcomes), settle_under=settle_under(outcomes))
+
+
+def threshold(outcomes: list[Outcome]) -> float:
+    """The best F1 on the corpus and on RAGTruth, among the thresholds that seldom put a good answer under 0.7."""
+    bad = np.array([not outcome.row.faithful for outcome in outcomes])
+    own = np.array([outcome.row.dataset == "corpus" for outcome in outcomes])
+    risks = [np.array([claim.risk for claim in outcome.score.claims] or [0]) for outcome in outcomes]
+    grid, merit = np.arange(0.2, 0.9, 0.01), []
+    for candidate in grid:
+        shares = np.array([(claims < candidate).mean() for claims in risks])
+        f1 = sum(f1_score(bad[part], shares[part] < 1) for part in (own, ~own))
+        merit.append(f1 - 5 * max(0, (shares[~bad] < PAGES_UNDER).mean() - GOOD_PAGED))
     # Smoothed, because the best single point of so flat a curve is mostly luck.
-    merit = uniform_filter1d(f1, 9) - 100 * np.maximum(0, np.array(paged) - FAITHFUL_PAGED)
-    return round(float(grid[merit.argmax()]), 2)
+    return round(float(grid[uniform_filter1d(merit, 7).argmax()]), 2)
+
+
+def settle_under(outcomes: list[Outcome]) -> float:
+    risks = [outcome.risk for outcome in outcomes if not outcome.row.faithful]
+    return round(float(np.quantile(risks, 1 - BAD_SENT_ON)), 3)

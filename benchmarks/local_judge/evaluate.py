@@ -1,85 +1,91 @@
-"""Measures the local judge on rows it was not fitted on: python -m benchmarks.local_judge.evaluate DATA"""
+"""Measures the local judge on held-out rows: python -m benchmarks.local_judge.evaluate DATA"""
 
+import random
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.local_judge import measures
-from benchmarks.local_judge.cached_reader import CachedReader
-from benchmarks.local_judge.examples import FOLDS, MODEL, fit_chatter, fold_of, prepare, training_rows
-from benchmarks.local_judge.fit import cache_option, data_argument
-from benchmarks.local_judge.labelled import Labelled, chatter_cases, make_turn, public_set, support_cases
-from benchmarks.local_judge.measures import Outcome
-from benchmarks.local_judge.training import Trainer
-from groundwatch_monitor.judges.local.model.reader import Reader
-from groundwatch_monitor.judges.local.parameters import SHIPPED, Parameters
-from groundwatch_monitor.judges.local.scoring import Scorer
+from benchmarks.local_judge.alterations import ALTERATIONS, altered
+from benchmarks.local_judge.corpus import written_answers
+from benchmarks.local_judge.labelled import public_set, ragtruth
+from benchmarks.local_judge.measures import judged, share
+from groundwatch_monitor.judges.local import LocalJudge
+from groundwatch_monitor.settings.schema import JudgeSettings
 
-OTHER_SETS = ("mtrag", "begin-wow", "expertqa", "wice", "sick-nl", "uhgeval")
+SETS = (
+    "written",
+    "corpus",
+    "mtrag",
+    "memerag",
+    "ragtruth",
+    "altered",
+    "begin-wow",
+    "expertqa",
+    "wice",
+    "sick-nl",
+    "uhgeval",
+)
+LONG_ANSWER = 400
+ALTERED_PER_KIND = 40
 
 
 @click.command()
-@data_argument
-@cache_option
-def main(data: Path, cache: Path) -> None:
-    """DATA is the folder of labelled sets."""
-    reader = CachedReader(MODEL, cache)
-    report_cross_validation(cross_validate(training_rows(data), reader))
-    shipped = Parameters.load(SHIPPED)
-    click.echo(f"Shipped parameters ({shipped.version}), on sets that they were not fitted on")
-    for name in OTHER_SETS:
-        rows = public_set(data, name)
-        click.echo(f"  {name}: {measures.detection(judged(rows, reader, shipped))}")
-        if peer := [(not row.faithful, -row.ragas) for row in rows if row.ragas is not None]:
-            click.echo(f"    its Ragas-based score: AUROC {roc_auc_score(*zip(*peer, strict=True)):.3f}")
-    report_cases("held-out", judged(support_cases("held-out"), reader, shipped))
-    for texts, status in zip(chatter_cases("held-out"), ("no_claims", "scored"), strict=True):
-        turns = [make_turn("", "", text, ["Orders leave the warehouse daily."]) for text in texts]
-        scores = Scorer(reader, shipped, shipped.threshold, "").score(turns)
-        click.echo(f"  held-out, should be {status}: {measures.share([s.status == status for s in scores])}")
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("names", nargs=-1, type=click.Choice(SETS))
+def main(data: Path, names: tuple[str, ...]) -> None:
+    """DATA is the folder of labelled sets. Without NAMES, all are measured."""
+    judge = LocalJudge(JudgeSettings())
+    click.echo(judge.name)
+    for name in names or SETS:
+        report = {"corpus": _corpus, "ragtruth": _ragtruth, "altered": _altered}.get(name)
+        click.echo("\n  ".join([name, *(report(judge, data) if report else _public(judge, data, name))]))
 
 
-def judged(rows: list[Labelled], reader: Reader, parameters: Parameters) -> list[Outcome]:
-    scores = Scorer(reader, parameters, parameters.threshold, "").score([row.turn for row in rows])
-    return [Outcome(row, score, parameters.settle_under) for row, score in zip(rows, scores, strict=True)]
+def _public(judge: LocalJudge, data: Path, name: str) -> Iterator[str]:
+    rows = public_set(data, name)
+    outcomes = judged(judge, rows)
+    yield from (
+        measures.detection(outcomes),
+        measures.paging(outcomes),
+        measures.cascade(outcomes, judge.settle_under),
+    )
+    if peer := [(not row.faithful, -row.ragas) for row in rows if row.ragas is not None]:
+        yield f"its Ragas-based score: AUROC {roc_auc_score(*zip(*peer, strict=True)):.3f}"
 
 
-def cross_validate(rows: list[Labelled], reader: Reader) -> list[Outcome]:
-    """Each row is scored by a whole fit, cut-offs included, that never saw its source."""
-    chatter = fit_chatter(rows, reader)
-    trainer = Trainer(prepare(rows, reader, chatter), chatter)
-    outcomes = []
-    for fold in range(FOLDS):
-        unseen = [row for row in rows if fold_of(row) == fold and row.dataset != "ragtruth-train"]
-        outcomes += judged(unseen, reader, trainer.fit(set(range(FOLDS)) - {fold}))
-    return outcomes
+def _corpus(judge: LocalJudge, data: Path) -> Iterator[str]:
+    answers = written_answers("test", data)
+    rows = [answer.good for answer in answers if answer.good.turn.answer]
+    outcomes = judged(judge, rows + [answer.bad for answer in answers if answer.twins])
+    yield from (
+        measures.detection(outcomes),
+        measures.paging(outcomes),
+        measures.cascade(outcomes, judge.settle_under),
+    )
 
 
-def report_cross_validation(outcomes: list[Outcome]) -> None:
-    ragtruth = [outcome for outcome in outcomes if outcome.row.dataset == "ragtruth"]
-    by_task = {task: [o for o in ragtruth if o.row.task == task] for task in ("qa", "summary", "data2txt")}
-    click.echo("RAGTruth, cross-validated by source")
-    for name, group in {**by_task, "overall": ragtruth}.items():
-        click.echo(f"  {name}: {measures.detection(group)}")
-    click.echo(f"  p10: {measures.p10_error(ragtruth)}")
-    click.echo(f"  Put under 0.7: {measures.paging(ragtruth)}")
-    click.echo(f"  Put under 0.7, QA only: {measures.paging(by_task['qa'])}")
-    click.echo(f"  Cascade on QA: {measures.cascade(by_task['qa'])}")
-    caught = [
-        any(
-            claim.verdict != "supported" and o.row.touches(claim.start, claim.end) for claim in o.score.claims
-        )
-        for o in outcomes
-        if o.row.dataset == "falsified"
-    ]
-    click.echo(f"  Falsified claims caught: {measures.share(caught)}")
-    report_cases("fitting (cross-validated)", [o for o in outcomes if o.row.dataset == "fitting"])
+def _ragtruth(judge: LocalJudge, data: Path) -> Iterator[str]:
+    outcomes = judged(judge, ragtruth(data, "test"))
+    by_task = {
+        task: [one for one in outcomes if one.row.task == task] for task in ("qa", "summary", "data2txt")
+    }
+    yield from (
+        f"{task}: {measures.detection(group)}" for task, group in (by_task | {"all": outcomes}).items()
+    )
+    yield from (measures.paging(outcomes), f"p10: {measures.p10_error(outcomes)}")
+    yield f"QA: {measures.cascade(by_task['qa'], judge.settle_under)}"
 
 
-def report_cases(name: str, outcomes: list[Outcome]) -> None:
-    for form in ("single", "buried", "joined"):
-        click.echo(f"  {name} cases, {form}: {measures.cases([o for o in outcomes if o.row.task == form])}")
+def _altered(judge: LocalJudge, data: Path) -> Iterator[str]:
+    chance = random.Random(0)
+    rows = [row for row in ragtruth(data, "test") if row.faithful and len(row.turn.answer) >= LONG_ANSWER]
+    for kind in ALTERATIONS:
+        changed = [twin for row in rows if (twin := altered(row, kind, chance))]
+        outcomes = judged(judge, chance.sample(changed, ALTERED_PER_KIND))
+        yield f"one {kind} changed, and caught: {share(outcome.caught for outcome in outcomes)}"
 
 
 if __name__ == "__main__":

@@ -1,59 +1,57 @@
 """Fits the local judge's parameters: python -m benchmarks.local_judge.fit DATA"""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
-from platformdirs import user_cache_path
+import torch
+from threadpoolctl import threadpool_limits
 
-from benchmarks.local_judge.cached_reader import CachedReader
-from benchmarks.local_judge.examples import MODEL, fit_chatter, prepare, training_rows
-from benchmarks.local_judge.labelled import Labelled
-from benchmarks.local_judge.training import Trainer
-from groundwatch_monitor.judges.local.parameters import SHIPPED
+from benchmarks.local_judge.cut_offs import with_cut_offs
+from benchmarks.local_judge.examples import Examples
+from benchmarks.local_judge.network import Network
+from benchmarks.local_judge.training import FIRST_STAGE, SECOND_STAGE, train
+from groundwatch_monitor.judges.local.model.download import model_folder
+from groundwatch_monitor.judges.local.model.parameters import SHIPPED, Parameters
+from groundwatch_monitor.judges.local.model.vocabulary import Vocabulary
 
-data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-cache_option = click.option(
-    "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=user_cache_path("groundwatch") / "fitting",
-    help="Where the model's outputs are kept between runs (about 3 GB).",
-)
+MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+REVISION = "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
+STEPS = ("first", "second", "cut-offs")
 
 
 @click.command()
-@data_argument
-@cache_option
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option(
-    "--output", type=click.Path(dir_okay=False, path_type=Path), help="Instead of the shipped file."
+    "--output",
+    default=SHIPPED,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Instead of the shipped file.",
 )
-@click.option("--exclude", multiple=True, metavar="SOURCE_ID", help="Leave this source out. Repeatable.")
-@click.option(
-    "--exclude-half-of-qa", is_flag=True, help="Leave out every other QA source of ragtruth.jsonl.gz."
-)
-def main(
-    data: Path, cache: Path, output: Path | None, exclude: tuple[str, ...], exclude_half_of_qa: bool
-) -> None:
-    """DATA is the folder that holds ragtruth.jsonl.gz and ragtruth-train.jsonl.gz."""
-    rows = training_rows(data)
-    excluded = {*exclude, *(_qa_sources(rows)[::2] if exclude_half_of_qa else [])}
-    if unknown := excluded - {row.source for row in rows}:
-        raise click.UsageError(f"No row has the source {', '.join(sorted(unknown))}.")
-    if excluded and not output:
-        raise click.UsageError("The shipped parameters are fitted on every source: give --output.")
-    rows = [row for row in rows if row.source not in excluded]
-    reader = CachedReader(MODEL, cache)
-    chatter = fit_chatter(rows, reader)
-    parameters = Trainer(prepare(rows, reader, chatter), chatter).fit()
-    parameters = replace(parameters, held_out_sources=sorted(excluded))
-    parameters.save(output or SHIPPED)
-    click.echo(
-        f"{parameters.version}: threshold {parameters.threshold}, settles under {parameters.settle_under}"
-    )
-
-
-def _qa_sources(rows: list[Labelled]) -> list[str]:
-    return sorted({row.source for row in rows if row.dataset == "ragtruth" and row.task == "qa"})
+@click.option("--only", type=click.Choice(STEPS), help="Run one step, from what the output file holds.")
+def main(data: Path, output: Path, only: str | None) -> None:
+    """DATA is the folder of labelled sets."""
+    torch.manual_seed(0)
+    folder = model_folder(MODEL, REVISION, None)
+    vocabulary, network = Vocabulary(folder), Network(folder)
+    examples = Examples(vocabulary)
+    stages = {
+        "first": (FIRST_STAGE, examples.for_first_stage),
+        "second": (SECOND_STAGE, examples.for_second_stage),
+    }
+    for step in [only] if only else STEPS:
+        if step == "cut-offs":
+            fitted = with_cut_offs(Parameters.load(output), folder, data)
+            click.echo(f"Threshold {fitted.threshold}, settles under {fitted.settle_under}")
+            fitted.save(output)
+            continue
+        if step == "second":
+            network.resume(Parameters.load(output).arrays)
+        stage, examples_of = stages[step]
+        with threadpool_limits(1):
+            made = examples_of(data)
+        click.echo(f"{len(made)} examples, {sum(len(example.tokens) for example in made)} tokens")
+        for _ in train(network, made, vocabulary, stage):
+            Parameters(MODEL, REVISION, network.arrays(), threshold=0.5, settle_under=0).save(output)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """The figures that the local judge is held to, from labelled answers and their scores."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support, roc_auc_score
 
 from benchmarks.local_judge.labelled import Labelled
-from groundwatch_monitor.judges.local.text.sentences import sentence_spans
+from groundwatch_monitor.judges.judge import Judge
 from groundwatch_monitor.model.score import Score
 
 PAGES_UNDER = 0.7
@@ -17,7 +17,6 @@ PAGES_UNDER = 0.7
 class Outcome:
     row: Labelled
     score: Score
-    settle_under: float
 
     @property
     def flagged(self) -> bool:
@@ -28,23 +27,31 @@ class Outcome:
         return self.score.faithfulness is not None and self.score.faithfulness < PAGES_UNDER
 
     @property
+    def caught(self) -> bool:
+        """Whether a claim that holds a labelled fault is flagged."""
+        return any(
+            claim.verdict != "supported" and self.row.faults(claim.start, claim.end)
+            for claim in self.score.claims
+        )
+
+    @property
     def risk(self) -> float:
         return self.score.risk or 0.0
 
-    @property
-    def by_people(self) -> float:
-        """The share of the answer's sentences that no labelled span touches."""
-        answer = self.row.turn.answer
-        return float(np.mean([not self.row.touches(*span) for span in sentence_spans(answer, len(answer))]))
+
+def judged(judge: Judge, rows: Sequence[Labelled]) -> list[Outcome]:
+    return [Outcome(*both) for both in zip(rows, judge.score([row.turn for row in rows]), strict=True)]
 
 
 def detection(outcomes: list[Outcome]) -> str:
+    from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support, roc_auc_score
+
     truth = [not outcome.row.faithful for outcome in outcomes]
     flagged = [outcome.flagged for outcome in outcomes]
     precision, recall, f1, _ = precision_recall_fscore_support(truth, flagged, average="binary")
     return (
         f"n {len(outcomes)}, F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}, "
-        f"agreement {np.mean(np.equal(truth, flagged)):.3f}, kappa {cohen_kappa_score(truth, flagged):.3f}, "
+        f"kappa {cohen_kappa_score(truth, flagged):.3f}, "
         f"AUROC {roc_auc_score(truth, [outcome.risk for outcome in outcomes]):.3f}"
     )
 
@@ -53,43 +60,41 @@ def p10_error(outcomes: list[Outcome]) -> str:
     groups = defaultdict(list)
     for outcome in outcomes:
         groups[outcome.row.task, outcome.row.generator].append(outcome)
-    p10s = {
-        name: (
-            _p10([outcome.by_people for outcome in group]),
-            _p10([outcome.score.faithfulness for outcome in group if outcome.score.faithfulness is not None]),
-        )
-        for name, group in sorted(groups.items())
-    }
-    healthy = [judge for people, judge in p10s.values() if people >= 0.9]
+    p10s = [
+        (_p10([one.row.faithfulness for one in group]), _p10([one.score.faithfulness for one in group]))
+        for group in groups.values()
+    ]
+    healthy = [judge for people, judge in p10s if people >= 0.9]
     return (
-        f"mean error {np.mean([abs(people - judge) for people, judge in p10s.values()]):.3f}; "
+        f"mean error {np.mean([abs(people - judge) for people, judge in p10s]):.3f}; "
         f"lowest where people's is 0.9 or more: {min(healthy):.3f} ({len(healthy)} groups)"
-    ) + "".join(f"\n    {' '.join(name)}: people {a:.2f}, judge {b:.2f}" for name, (a, b) in p10s.items())
+    )
 
 
 def paging(outcomes: list[Outcome]) -> str:
-    bad = [outcome.pages for outcome in outcomes if outcome.by_people < PAGES_UNDER]
-    good = [outcome.pages for outcome in outcomes if outcome.row.faithful]
-    return f"of answers people put under 0.7: {share(bad)}; of faithful answers: {share(good)}"
+    good, bad = ([one for one in outcomes if one.row.faithful == wanted] for wanted in (True, False))
+    low = [one for one in bad if one.row.faithfulness < PAGES_UNDER]
+    return (
+        f"good under 0.7: {share(one.pages for one in good)}; good flagged: {share(one.flagged for one in good)}; "
+        f"bad under 0.7: {share(one.pages for one in bad)}; "
+        f"under 0.7 by the labels too: {share(one.pages for one in low)}"
+    )
 
 
-def cascade(outcomes: list[Outcome]) -> str:
-    sent = [outcome.risk >= outcome.settle_under for outcome in outcomes if not outcome.row.faithful]
-    settled = [
-        outcome.risk < outcome.settle_under for outcome in outcomes if outcome.row.generator.startswith("gpt")
-    ]
-    return f"unfaithful answers sent on: {share(sent)}; GPT answers settled: {share(settled)}"
+def cascade(outcomes: list[Outcome], settle_under: float) -> str:
+    def is_settled(outcome: Outcome) -> bool:
+        return not outcome.flagged and outcome.risk < settle_under
+
+    return (
+        f"good settled: {share(is_settled(one) for one in outcomes if one.row.faithful)}; "
+        f"bad sent on: {share(not is_settled(one) for one in outcomes if not one.row.faithful)}"
+    )
 
 
-def cases(outcomes: list[Outcome]) -> str:
-    passed = [outcome.score.faithfulness == 1 for outcome in outcomes if outcome.row.faithful]
-    caught = [outcome.flagged for outcome in outcomes if not outcome.row.faithful]
-    return f"faithful passed: {share(passed)}; unfaithful caught: {share(caught)}"
+def share(hits: Iterable[bool]) -> str:
+    found = list(hits)
+    return f"{sum(found) / len(found):.1%} ({sum(found)}/{len(found)})" if found else "none"
 
 
-def share(hits: list[bool]) -> str:
-    return f"{np.mean(hits):.1%} ({sum(hits)}/{len(hits)})"
-
-
-def _p10(values: list[float]) -> float:
-    return float(np.quantile(values, 0.1, method="inverted_cdf"))
+def _p10(values: list[float | None]) -> float:
+    return float(np.quantile([value for value in values if value is not None], 0.1, method="inverted_cdf"))

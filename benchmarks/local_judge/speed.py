@@ -15,9 +15,10 @@ import click
 from benchmarks.local_judge.labelled import public_set
 from groundwatch_monitor.judges.local import LocalJudge
 from groundwatch_monitor.judges.local.model.download import model_folder
-from groundwatch_monitor.judges.local.parameters import SHIPPED, Parameters
+from groundwatch_monitor.judges.local.model.parameters import SHIPPED, Parameters
 from groundwatch_monitor.judges.local.text.sentences import sentence_spans
 from groundwatch_monitor.model.turn import Turn
+from groundwatch_monitor.settings.schema import JudgeSettings
 
 BASELINE = Path(__file__).with_name("baseline.py")
 
@@ -33,7 +34,7 @@ def main(data: Path, answers: int, baseline_python: str | None) -> None:
     turns = [row.turn for row in public_set(data, "ragtruth") if row.task == "qa"]
     random.Random(0).shuffle(turns)
     sample, rest = turns[:answers], turns[answers:]
-    judge = LocalJudge()
+    judge = LocalJudge(JudgeSettings())
     judge.score(rest[-1:])
     ours = _rate(judge, sample)
     click.echo(f"Local judge: {ours:.2f} answers/s on {len(sample)} RAGTruth QA answers")
@@ -57,7 +58,8 @@ def _baseline_rate(python: str, turns: list[Turn]) -> float:
         for turn in turns
         for start, end in sentence_spans(turn.answer, len(turn.answer))
     ]
-    job = json.dumps({"model": str(model_folder(Parameters.load(SHIPPED).model, None)), "pairs": pairs})
+    shipped = Parameters.load(SHIPPED)
+    job = json.dumps({"model": str(model_folder(shipped.model, shipped.revision, None)), "pairs": pairs})
     done = subprocess.run([python, "-I", BASELINE], input=job, stdout=subprocess.PIPE, text=True, check=True)
     return len(turns) / float(json.loads(done.stdout)["seconds"])
 

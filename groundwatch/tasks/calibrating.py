@@ -52,7 +52,10 @@ def measure(settings: Settings, file: Path | None, refit: bool) -> Calibration:
     source = file.name if file else "the queue's blind labels"
     result = calibrate(rows, scores, judge.name, source, SystemClock().now(), refit)
     if result.threshold:
-        local = settings.judge.local.model_copy(update={"threshold": result.threshold})
+        result.threshold_for = local_judge(settings.judge).scale
+        local = settings.judge.local.model_copy(
+            update=result.model_dump(include={"threshold", "threshold_for"})
+        )
         result.judge = local_judge(settings.judge.model_copy(update={"local": local})).name
     if result.labels:
         call(save_calibration, result)
@@ -84,7 +87,7 @@ def describe(result: Calibration) -> None:
     if result.threshold:
         lines.append(
             "\nThese figures are cross-validated. To use this version of the judge, add to your settings:\n"
-            f"[judge.local]\nthreshold = {result.threshold}"
+            f'[judge.local]\nthreshold = {result.threshold}\nthreshold_for = "{result.threshold_for}"'
         )
     if result.disagreements:
         lines.append(f"\n{len(result.disagreements):,} disagreements (--json lists them all):")

@@ -1,6 +1,5 @@
 """Makes the judge that settings ask for. Each one's libraries are slow to import, so they load on demand."""
 
-from functools import cache
 from typing import TYPE_CHECKING
 
 from groundwatch_monitor.judges.cascade import CascadeJudge
@@ -12,7 +11,7 @@ from groundwatch_monitor.judges.llm.judge import LlmJudge
 from groundwatch_monitor.judges.llm.transport import Transport
 from groundwatch_monitor.masking.masker import Masker
 from groundwatch_monitor.model.errors import UsageError
-from groundwatch_monitor.settings.schema import JudgeSettings, LlmSettings, LocalJudgeSettings, Settings
+from groundwatch_monitor.settings.schema import JudgeSettings, LlmSettings, Settings
 
 if TYPE_CHECKING:
     from groundwatch_monitor.judges.local import LocalJudge
@@ -31,20 +30,9 @@ def build_judge(settings: Settings, ledger: Ledger) -> Judge:
 
 
 def local_judge(settings: JudgeSettings) -> "LocalJudge":
-    """The same judge for the same settings, so that a process loads the model once."""
-    return _local_judge(settings.local)
-
-
-@cache
-def _local_judge(local: LocalJudgeSettings) -> "LocalJudge":
     from groundwatch_monitor.judges.local import LocalJudge
 
-    return LocalJudge(
-        model=str(local.model) if local.model else None,
-        threshold=local.threshold,
-        threads=local.threads,
-        parameters=local.parameters,
-    )
+    return LocalJudge(settings)
 
 
 def llm_settings(settings: JudgeSettings) -> tuple[str, LlmSettings]:

@@ -51,6 +51,8 @@ class Calibration(BaseModel):
     recall: Estimate | None = None
     #: Set by a refit, whose figures are then cross-validated.
     threshold: float | None = None
+    #: The version of the local judge's risks that the threshold is for.
+    threshold_for: str | None = None
     stale: bool = False
     disagreements: list[Disagreement] = []
 

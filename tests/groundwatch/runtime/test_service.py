@@ -79,7 +79,7 @@ def test_check_suggests_a_mapping_that_then_passes(llm_program, broker, topic, s
     for part in (
         "Read 20 turns",
         "'It is open.'",
-        "claude-sonnet-5@faithfulness-1 works",
+        "claude-sonnet-5@faithfulness-2 works",
         "under a cap of $10",
         "for 7 days",
     ):

@@ -5,7 +5,7 @@ import pytest
 from groundwatch_monitor.judges.build import build_judge
 from groundwatch_monitor.judges.judge import score_stream, score_turns
 from groundwatch_monitor.judges.llm.budget import RunLedger
-from groundwatch_monitor.model.turn import Context, Turn
+from groundwatch_monitor.model.turn import Context, Message, Turn
 from groundwatch_monitor.settings.schema import Settings
 from tests.support.timeline import scripted_score
 
@@ -41,6 +41,21 @@ def check_contract(judge):
 @pytest.mark.parametrize("kind", ["local", "claude", "openai", "cascade"])
 def test_every_judge_keeps_the_contract(llm, kind):
     check_contract(build_judge(Settings(judge={"kind": kind}), RunLedger()))
+
+
+@pytest.mark.parametrize("kind", ["local", "claude", "openai", "cascade"])
+def test_every_judge_has_the_same_evidence_and_skips_the_same_text(llm, kind):
+    own = {"facts": ["Parking costs five euros."], "ignore": ["Prices  may change."]}
+    plain, judge = (build_judge(Settings(judge={"kind": kind} | more), RunLedger()) for more in ({}, own))
+    said = ["The desk opens at nine.", "The pool closes at six.", "Parking costs five euros."]
+    answer = f"<think>Towels are free.</think> {' '.join(said)} Prices may change."
+    history = [Message(role="system", content="The pool closes at six.")]
+    [score] = judge.score([turn(answer).model_copy(update={"history": history})])
+    assert [(answer[claim.start : claim.end], claim.verdict, claim.context_id) for claim in score.claims] == [
+        (text, "supported", source) for text, source in zip(said, ["hours", "system", "facts"], strict=True)
+    ]
+    assert judge.name != plain.name
+    assert judge.score([turn("<think>Towels are free.")])[0].status == "no_claims"
 
 
 @pytest.mark.live

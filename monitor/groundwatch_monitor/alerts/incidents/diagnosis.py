@@ -12,6 +12,7 @@ from groundwatch_monitor.store.days import Tag
 from groundwatch_monitor.store.store import Store
 from groundwatch_monitor.store.turns import JudgedTurn
 from groundwatch_monitor.text.formatting import percent
+from groundwatch_monitor.text.words import stems
 
 LOOK_BACK = timedelta(days=3)
 ANSWERS_READ = 60
@@ -100,11 +101,9 @@ def _kind_of_failure(judged: JudgedTurn) -> str:
 
 
 def _is_off_topic(judged: JudgedTurn) -> bool:
-    from groundwatch_monitor.judges.local.text.words import words
-
-    known = {word.stem for context in judged.turn.contexts or [] for word in words(context.text[:5_000])}
-    asked = [word for word in words(judged.turn.question[:1_000]) if word.weight >= 0.5]
-    return sum(word.stem in known for word in asked) < ON_TOPIC * len(asked)
+    known = stems(" ".join(context.text[:5_000] for context in judged.turn.contexts or []))
+    asked = stems(judged.turn.question[:1_000], content_only=True)
+    return len(asked & known) < ON_TOPIC * len(asked)
 
 
 def _clock(settings: Settings, moment: datetime) -> str:

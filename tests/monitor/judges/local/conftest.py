@@ -2,11 +2,12 @@ import pytest
 
 from groundwatch_monitor.judges.local import LocalJudge
 from groundwatch_monitor.model.turn import Context, Message, Turn
+from groundwatch_monitor.settings.schema import JudgeSettings
 
 
 @pytest.fixture(scope="session")
 def judge():
-    return LocalJudge()
+    return LocalJudge(JudgeSettings())
 
 
 @pytest.fixture(scope="session")

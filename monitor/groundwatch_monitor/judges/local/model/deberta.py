@@ -8,30 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
-from scipy.special import erf
 
+from groundwatch_monitor.judges.local.model.parameters import Floats, Parameters
 from groundwatch_monitor.judges.local.model.runtime import ops, ov
+from groundwatch_monitor.judges.local.model.vocabulary import Integers
 
-Floats = NDArray[np.float32]
 Node = Any
 
-# The layers run in stages, so that a caller can read the states between them, or stop early.
+# The marks are added after the first stage, and the read-outs take the states after the other two.
 LAYERS_PER_STAGE = 4
-LABELS = ("entailment", "neutral", "contradiction")
 
 
 class Deberta:
-    def __init__(self, folder: Path, threads: int | None = None, bf16: bool = True) -> None:
+    def __init__(
+        self, folder: Path, parameters: Parameters, threads: int | None = None, bf16: bool = True
+    ) -> None:
         self._config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
         weights: Any = safe_open(folder / "model.safetensors", "np")
         self._file = weights
-        # Most of the file is the vocabulary: leave it on disk and read the rows that are used.
-        self._vocabulary = self._file.get_slice("deberta.embeddings.word_embeddings.weight")
+        self._parameters = parameters
+        parameters.check_fitted_to(self._weight("classifier.weight"))
         self._width: int = self._config["hidden_size"]
         self._heads: int = self._config["num_attention_heads"]
-        self._label_order = [self._config["label2id"][label] for label in LABELS]
-        self._pooler = self._affine("pooler.dense")
-        self._classifier = self._affine("classifier")
         self._positions = self._normalise(
             self._weight("deberta.encoder.rel_embeddings.weight"), "deberta.encoder.LayerNorm"
         )
@@ -50,35 +48,18 @@ class Deberta:
             for first in range(0, self._config["num_hidden_layers"], LAYERS_PER_STAGE)
         ]
 
-    def states(self, ids: NDArray[np.int64], stages: int | None = None) -> list[Floats]:
-        """The hidden states after each stage, for a padded batch of token ids."""
-        used, where = np.unique(ids, return_inverse=True)
-        rows = np.stack([self._vocabulary[int(token)] for token in used]).astype(np.float32)
-        hidden = self._normalise(rows, "deberta.embeddings.LayerNorm")[where.reshape(ids.shape)]
+    def states(self, ids: Integers, embeddings: Floats, marks: Floats) -> Floats:
+        """For a padded batch: each token's states after the last two stages, end to end."""
         mask = np.where(ids == self._config["pad_token_id"], -1e4, 0).astype(np.float32)[:, None, None]
-        lookups = self._position_lookups(ids.shape[1])
-        states = []
-        for stage in self._stages[:stages]:
-            hidden = stage.infer([hidden, mask, *lookups])[0]
-            states.append(hidden)
-        return states
-
-    def logits(self, first_token: Floats) -> Floats:
-        """The scores of LABELS, from the last state of one sequence's first token."""
-        pooled = np.einsum("ij,j", self._pooler[0], first_token) + self._pooler[1]
-        pooled = pooled * (1 + erf(pooled / math.sqrt(2))) / 2
-        logits: Floats = (self._classifier[0] @ pooled + self._classifier[1])[self._label_order]
-        return logits
+        fixed = [mask, *self._position_lookups(ids.shape[1])]
+        lower, middle, upper = self._stages
+        first = lower.infer([self._normalise(embeddings, "deberta.embeddings.LayerNorm"), *fixed])[0]
+        second = middle.infer([first + marks @ self._parameters.arrays["marks"], *fixed])[0]
+        return np.concatenate([second, upper.infer([second, *fixed])[0]], axis=-1)
 
     def _position_lookups(self, length: int) -> list[NDArray[np.int32]]:
         """The position embeddings in use, and where each pair of tokens finds its two scores against them."""
-        buckets, farthest = self._config["position_buckets"], self._config["max_position_embeddings"] - 1
-        exact = buckets // 2
-        distance = np.arange(1 - length, length)
-        size = np.maximum(np.abs(distance), exact)
-        logarithmic = np.ceil(np.log(size / exact) / math.log(farthest / exact) * (exact - 1)) + exact
-        bucket = np.where(np.abs(distance) <= exact, distance, np.sign(distance) * logarithmic)
-        rows = np.clip(bucket + buckets, 0, 2 * buckets - 1)
+        rows = position_rows(length, self._config)
         query, key = np.indices((length, length)).reshape(2, -1)
         column = query - key + length - 1
         return [
@@ -94,7 +75,7 @@ class Deberta:
             name = f"deberta.encoder.layer.{layer}"
             attended = self._attention(state, mask, lookups, f"{name}.attention.self")
             state = self._residual(attended, state, f"{name}.attention.output")
-            expanded = ops.gelu(_dense(state, *self._affine(f"{name}.intermediate.dense")), "erf")
+            expanded = ops.gelu(_dense(state, *self._tuned(f"{name}.intermediate.dense")), "erf")
             state = self._residual(expanded, state, f"{name}.output")
         return ov.Model([state], [hidden, mask, *lookups])
 
@@ -102,8 +83,12 @@ class Deberta:
         rows, by_query, by_key = lookups
         size = self._width // self._heads
         # Three scores are summed (content to content, to position, and from position), hence the 3.
-        to_query = [part / math.sqrt(3 * size) for part in self._affine(f"{name}.query_proj")]
-        to_key, to_value = self._affine(f"{name}.key_proj"), self._affine(f"{name}.value_proj")
+        scale = math.sqrt(3 * size)
+        to_query = [part / scale for part in self._tuned(f"{name}.query_proj")]
+        to_key, to_value = self._tuned(f"{name}.key_proj"), self._tuned(f"{name}.value_proj")
+        # Positions are projected by the published weights, as they were in the fit.
+        position_key = self.published(f"{name}.key_proj")
+        position_query = [part / scale for part in self.published(f"{name}.query_proj")]
         swap = _integers(0, 2, 1, 3)
         query, key, value = (
             ops.transpose(ops.reshape(_dense(state, *affine), _integers(0, 0, self._heads, size), True), swap)
@@ -111,7 +96,10 @@ class Deberta:
         )
         scores = ops.matmul(query, key, False, True)
         shape = ops.shape_of(scores)
-        for content, (weight, bias), lookup in ((query, to_key, by_query), (key, to_query, by_key)):
+        for content, (weight, bias), lookup in (
+            (query, position_key, by_query),
+            (key, position_query, by_key),
+        ):
             table = (self._positions @ weight.T + bias).reshape(1, -1, self._heads, size).swapaxes(1, 2)
             positions = ops.gather(ops.constant(np.ascontiguousarray(table)), rows, 2)
             against_all = ops.reshape(ops.matmul(content, positions, False, True), _integers(0, 0, -1), True)
@@ -120,22 +108,38 @@ class Deberta:
         return ops.reshape(ops.transpose(mixed, swap), _integers(0, 0, self._width), True)
 
     def _residual(self, update: Node, state: Node, name: str) -> Node:
-        total = ops.add(_dense(update, *self._affine(f"{name}.dense")), state)
+        total = ops.add(_dense(update, *self._tuned(f"{name}.dense")), state)
         normal = ops.mvn(total, _integers(-1), True, self._config["layer_norm_eps"], "inside_sqrt")
-        scale, shift = self._affine(f"{name}.LayerNorm")
+        scale, shift = self.published(f"{name}.LayerNorm")
         return ops.add(ops.multiply(normal, ops.constant(scale)), ops.constant(shift))
 
     def _normalise(self, rows: Floats, name: str) -> Floats:
-        scale, shift = self._affine(name)
+        scale, shift = self.published(name)
         spread = np.sqrt(rows.var(-1, keepdims=True) + self._config["layer_norm_eps"])
         normal: Floats = (rows - rows.mean(-1, keepdims=True)) / spread * scale + shift
         return normal
 
-    def _affine(self, name: str) -> list[Floats]:
+    def _tuned(self, name: str) -> list[Floats]:
+        weight, bias = self.published(name)
+        return [weight + self._parameters.difference(name), bias]
+
+    def published(self, name: str) -> list[Floats]:
         return [self._weight(f"{name}.weight"), self._weight(f"{name}.bias")]
 
     def _weight(self, name: str) -> Floats:
         return np.asarray(self._file.get_tensor(name), np.float32)
+
+
+def position_rows(length: int, config: dict[str, Any]) -> Integers:
+    """The row of the position embeddings for each distance from `1 - length` to `length - 1`."""
+    buckets, farthest = config["position_buckets"], config["max_position_embeddings"] - 1
+    exact = buckets // 2
+    distance = np.arange(1 - length, length)
+    size = np.maximum(np.abs(distance), exact)
+    logarithmic = np.ceil(np.log(size / exact) / math.log(farthest / exact) * (exact - 1)) + exact
+    bucket = np.where(np.abs(distance) <= exact, distance, np.sign(distance) * logarithmic)
+    rows: Integers = np.clip(bucket + buckets, 0, 2 * buckets - 1).astype(np.int64)
+    return rows
 
 
 def _dense(state: Node, weight: Floats, bias: Floats) -> Node:

@@ -1,0 +1,1 @@
+"""What can be checked exactly: figures, arithmetic, links and identifiers."""
