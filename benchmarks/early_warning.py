@@ -98,11 +98,11 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|")
     for traffic in [INDEPENDENT, *CORRELATED]:
         cells = [f"{median_delay(traffic, 500, *jump):.0f}" for jump in ((0.02, 0.25), (0.05, 0.3))]
-        cells += [f"{false_warning_rate(traffic, share, 100):.0%}" for share in (0.02, 0.05, 0.08)]
+        cells += [f"{false_warning_rate(traffic, share, 30):.0%}" for share in (0.02, 0.05, 0.08)]
         print(f"| {traffic.name} | {' | '.join(cells)} |", flush=True)
     print(
         "\nThe first suspect is the planted one in {:.1%}; with none planted, one is named in {:.1%}.".format(
-            *suspect_rates(1000)
+            *suspect_rates(300)
         )
     )
 

@@ -56,8 +56,7 @@ def play_week(data: Path) -> bool:
         broker.produce(topic := broker.new_topic(3), week, compression_type="lz4")
         with program_on(folder, broker, topic, slack=slack) as program:
             service = program.start("run")
-            service.wait_for("reach on", seconds=3_600)
-            wait_until_settled(program, healthy)
+            wait_until_settled(program, healthy, seconds=3_600)
             print(
                 f"{program.run('daily').stdout}\nSlack heard {len(slack.messages)} message(s) in that week."
             )
